@@ -1,0 +1,89 @@
+//! Showing things to the user. Text from an agent or a package must not drive their terminal.
+
+use std::{
+    borrow::Cow,
+    io::{self, IsTerminal, Write},
+    time::Duration,
+};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// `text` with its control characters spelled out, but for line ends and tabs.
+pub fn plain(text: &str) -> Cow<'_, str> {
+    let is_command = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
+    if !text.contains(is_command) {
+        return text.into();
+    }
+    let mut plain = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").chars() {
+        if is_command(character) {
+            plain.extend(character.escape_default());
+        } else {
+            plain.push(character);
+        }
+    }
+    plain.into()
+}
+
+/// Writes a result to standard output: unchanged into a file or pipe, as plain text on a terminal.
+pub fn print(bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    if stdout.is_terminal() {
+        stdout.write_all(plain(&String::from_utf8_lossy(bytes.as_ref())).as_bytes())?;
+    } else {
+        stdout.write_all(bytes.as_ref())?;
+    }
+    stdout.flush()
+}
+
+/// Writes a line to standard error.
+pub fn note(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", plain(line));
+}
+
+/// Shows that slow work is under way, on standard error, until it is dropped.
+pub struct Spinner(ProgressBar);
+
+impl Spinner {
+    /// On a terminal this is a spinner, and elsewhere one line.
+    pub fn start(what: &str) -> Self {
+        let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        if let Ok(style) = ProgressStyle::with_template("{spinner} {prefix} {wide_msg:.dim}") {
+            bar.set_style(style);
+        }
+        bar.set_prefix(plain(what).into_owned());
+        if bar.is_hidden() {
+            note(what);
+        } else {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        Self(bar)
+    }
+
+    /// Shows the latest detail beside the spinner.
+    pub fn detail(&self, line: &str) {
+        self.0.set_message(plain(line.trim()).replace('\n', " "));
+    }
+}
+
+/// Tells the user why the command failed. Returns an exit code if the failure has its own.
+pub fn report(error: &anyhow::Error, json: bool) -> Option<u8> {
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return Some(141);
+    }
+    let message = format!("{error:#}");
+    if json {
+        let code = error
+            .downcast_ref::<runyard_sandbox::Error>()
+            .map_or("other", |error| error.code().as_str());
+        let _ = print(format!(
+            "{}\n",
+            serde_json::json!({"error": {"code": code, "message": message}})
+        ));
+    }
+    note(&format!("runyard: {message}"));
+    None
+}

@@ -1,0 +1,52 @@
+//! A local sandbox for AI agents: a workspace that cannot be left, a venv of its own, and native
+//! Python that the kernel confines.
+//!
+//! Open a [`Sandbox`] with [`Options`], inside a tokio runtime. Each operation is a
+//! [`call::Call`] that [`Sandbox::call`] answers, and also a typed method. Dropping an operation's
+//! future cancels it.
+//!
+//! ```
+//! use runyard_sandbox::{Options, Sandbox, call::{Program, RunOptions}};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> runyard_sandbox::Result<()> {
+//! let sandbox = Sandbox::open(Options::new()).await?;
+//! sandbox.files().write_text("a.py", "print(6 * 7)").await?;
+//! let outcome = sandbox.process().run(Program::File("a.py".into()), RunOptions::new()).await?;
+//! assert_eq!(outcome.stdout, "42\n");
+//! sandbox.close().await;
+//! # Ok(())
+//! # }
+//! ```
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("Runyard runs on Linux. On Windows use WSL2; on macOS use a Linux VM or container.");
+
+#[macro_use]
+pub mod call;
+
+mod dispatch;
+mod enclosure;
+mod error;
+mod files;
+mod interpreter;
+mod log;
+mod model;
+mod net;
+mod options;
+mod packages;
+mod process;
+mod sandbox;
+mod serve;
+mod snapshots;
+mod state;
+mod system;
+mod view;
+
+pub use dispatch::Observer;
+pub use error::{Code, Error, Result};
+pub use model::{ChatModel, PendingCompletion};
+pub use options::{Installer, Isolation, Mount, Network, Options};
+pub use sandbox::{Info, Sandbox};
+pub use serve::serve;
+pub use state::Home;

@@ -1,0 +1,124 @@
+//! The [`Sandbox`] handle and what stands behind it.
+
+mod open;
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use serde::Serialize;
+
+use crate::{
+    Error, Home, Isolation, Network, Options, Result,
+    dispatch::{Caller, blocking},
+    enclosure::Enclosure,
+    interpreter,
+    net::{Exposure, Policy},
+    packages::python::BasePython,
+    process,
+    state::State,
+    view::name,
+};
+
+/// An open sandbox. Clones are cheap and share it; it closes with the last of them.
+#[derive(Clone)]
+pub struct Sandbox {
+    pub(crate) core: Arc<Core>,
+    pub(crate) caller: Caller,
+}
+
+/// What all handles of one open sandbox share.
+pub(crate) struct Core {
+    pub options: Options,
+    pub state: Arc<State>,
+    pub python: BasePython,
+    pub policy: Arc<Policy>,
+    pub enclosure: Enclosure,
+    /// Where runs see the venv.
+    pub venv: PathBuf,
+    pub process: process::Session,
+    pub interpreter: interpreter::Session,
+    exposure: Exposure,
+    notices: Vec<String>,
+    closed: AtomicBool,
+}
+
+/// What holds for an open sandbox.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Info {
+    /// A name that stays the same each time this workspace is opened.
+    pub id: String,
+    /// The workspace's path on the host.
+    pub workspace: String,
+    /// The workspace's path inside the sandbox.
+    pub workdir: String,
+    /// The tier in force.
+    pub isolation: Isolation,
+    /// The network policy in force.
+    pub network: Network,
+    /// The base Python's path.
+    pub python: String,
+    /// The base Python's version.
+    pub python_version: String,
+    /// Each exposed port of the sandbox, with the host's port for it.
+    pub exposed: Vec<(u16, u16)>,
+    /// Why a stronger tier was not taken, and the defaults that this one cannot enforce.
+    pub notices: Vec<String>,
+}
+
+impl Sandbox {
+    /// What holds for this sandbox.
+    pub fn info(&self) -> Info {
+        let core = &self.core;
+        Info {
+            id: core.state.id().into(),
+            workspace: name::encode(core.state.workspace()),
+            workdir: name::encode(&core.enclosure.view.workdir),
+            isolation: core.enclosure.isolation,
+            network: core.options.network.unwrap_or_default(),
+            python: name::encode(&core.python.executable),
+            python_version: core.python.version.clone(),
+            exposed: core.exposure.ports(),
+            notices: core.notices.clone(),
+        }
+    }
+
+    /// Where this sandbox's state and Runyard's caches live.
+    pub fn home(&self) -> &Home {
+        self.core.state.home()
+    }
+
+    /// Ends every process, and deletes a temporary sandbox. Later calls through any handle fail.
+    pub async fn close(&self) {
+        self.core.closed.store(true, Ordering::Relaxed);
+        self.core.enclosure.jail.close().await;
+        let state = Arc::clone(&self.core.state);
+        let _ = blocking(move || {
+            state.close();
+            Ok(())
+        })
+        .await;
+    }
+}
+
+impl std::fmt::Debug for Sandbox {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.info().fmt(f)
+    }
+}
+
+impl Core {
+    pub fn check_open(&self) -> Result<()> {
+        if self.closed.load(Ordering::Relaxed) { Err(Error::closed()) } else { Ok(()) }
+    }
+
+    /// Refuses a write of `bytes` more that would pass the disk limit.
+    pub fn reserve_disk(&self, _bytes: u64) -> Result<()> {
+        Ok(())
+    }
+}

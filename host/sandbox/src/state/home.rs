@@ -1,0 +1,78 @@
+//! Where Runyard keeps state and caches.
+
+use std::{
+    env,
+    fs::DirBuilder,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use crate::{Code, Error, Result, error::About};
+
+/// Runyard's own two folders, which no sandbox may see whole.
+#[derive(Debug, Clone)]
+pub struct Home {
+    state: PathBuf,
+    cache: PathBuf,
+}
+
+impl Home {
+    /// The folders under `given`, else under `RUNYARD_HOME`, else the XDG ones. They are made if missing.
+    pub fn locate(given: Option<&Path>) -> Result<Self> {
+        let variable =
+            |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let xdg = |name, fallback| {
+            let base = variable(name).filter(|path| path.is_absolute());
+            let base = base.or_else(|| Some(env::home_dir()?.join(fallback)));
+            base.map(|base| base.join("runyard")).ok_or_else(|| {
+                Error::new(Code::Unavailable, "there is no home folder. Set RUNYARD_HOME")
+            })
+        };
+        let (state, cache) = match given.map(PathBuf::from).or_else(|| variable("RUNYARD_HOME")) {
+            Some(home) => (home.join("state"), home.join("cache")),
+            None => (xdg("XDG_STATE_HOME", ".local/state")?, xdg("XDG_CACHE_HOME", ".cache")?),
+        };
+        let prepare = |path: PathBuf| {
+            make_private(&path).and_then(|()| path.canonicalize().about(path.display())).map_err(
+                |error| {
+                    Error::new(
+                        error.code(),
+                        format!("{error}. Set RUNYARD_HOME to a folder you can write"),
+                    )
+                },
+            )
+        };
+        Ok(Self { state: prepare(state)?, cache: prepare(cache)? })
+    }
+
+    /// The folder of what cannot be made again: venvs, scratch space and snapshots.
+    pub fn state(&self) -> &Path {
+        &self.state
+    }
+
+    /// The folder of what can be made again.
+    pub fn cache(&self) -> &Path {
+        &self.cache
+    }
+
+    /// Refuses a canonical path that holds either folder or lies in one: through it a sandbox could
+    /// read other sandboxes, or change what they and the host trust.
+    pub(crate) fn check_apart(&self, path: &Path) -> Result<()> {
+        match [&self.state, &self.cache]
+            .into_iter()
+            .find(|own| own.starts_with(path) || path.starts_with(own))
+        {
+            Some(own) => Err(Error::invalid(format!(
+                "{} overlaps Runyard's own folder {}. Choose a narrower folder, or move RUNYARD_HOME",
+                path.display(),
+                own.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Makes a folder, and its parents, that only this user can enter.
+pub(crate) fn make_private(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).about(path.display())
+}

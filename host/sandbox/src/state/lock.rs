@@ -1,0 +1,85 @@
+//! Locks between programs. The kernel releases them when their holder dies.
+
+use std::{
+    fs::{File, TryLockError},
+    os::unix::fs::MetadataExt,
+    path::Path,
+    time::Duration,
+};
+
+use crate::{Result, error::About};
+
+/// A held lock on a file. Two in one program exclude each other too.
+#[derive(Debug)]
+pub(crate) struct Lock(File);
+
+impl Lock {
+    /// Waits for the lock, blocking the thread.
+    pub fn wait(path: &Path) -> Result<Self> {
+        let file = open(path)?;
+        file.lock().about(path.display())?;
+        Ok(Self(file))
+    }
+
+    /// Waits for a share of the lock, blocking the thread.
+    pub fn share(path: &Path) -> Result<Self> {
+        let file = open(path)?;
+        file.lock_shared().about(path.display())?;
+        Ok(Self(file))
+    }
+
+    /// Takes the lock if it is free.
+    pub fn attempt(path: &Path) -> Result<Option<Self>> {
+        let lock = Self(open(path)?);
+        Ok(lock.try_alone().about(path.display())?.then_some(lock))
+    }
+
+    /// Waits for the lock in a way that can be cancelled.
+    pub async fn acquire(path: &Path) -> Result<Self> {
+        loop {
+            if let Some(lock) = Self::attempt(path)? {
+                return Ok(lock);
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    /// Whether the locked file is still the one at `path`.
+    pub(super) fn is_at(&self, path: &Path) -> bool {
+        matches!((self.0.metadata(), path.metadata()), (Ok(held), Ok(named)) if held.ino() == named.ino())
+    }
+
+    /// Tries to hold the lock alone. A share is lost either way.
+    pub(super) fn try_alone(&self) -> std::io::Result<bool> {
+        match self.0.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    pub(super) fn back_to_shared(&self) -> std::io::Result<()> {
+        self.0.lock_shared()
+    }
+
+    /// Releases the lock, also where a forked child still has the file open.
+    pub(super) fn release(&self) {
+        let _ = self.0.unlock();
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+fn open(path: &Path) -> Result<File> {
+    File::options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
+        .about(path.display())
+}

@@ -1,0 +1,64 @@
+//! The versioned record of which workspace a state folder belongs to.
+
+use std::{fs, io, path::Path};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Error, Result, error::About, view::name};
+
+const VERSION: u32 = 1;
+const FILE: &str = "manifest.json";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Manifest {
+    version: u32,
+    /// The workspace's path, spelled as [`name::encode`] does. A temporary sandbox has none.
+    pub workspace: Option<String>,
+}
+
+impl Manifest {
+    pub fn new(workspace: Option<&Path>) -> Self {
+        Self { version: VERSION, workspace: workspace.map(name::encode) }
+    }
+
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Head {
+            version: u32,
+        }
+
+        let path = folder.join(FILE);
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.about(path.display())?,
+        };
+        // Power lost just after the first open can leave it empty, and it holds nothing else.
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let damaged = |error| {
+            Error::new(
+                Code::Io,
+                format!(
+                    "{} is damaged ({error}). Delete it, and it is written again",
+                    path.display()
+                ),
+            )
+        };
+        let Head { version } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if version > VERSION {
+            let message = format!(
+                "this sandbox's state has format {version}, from a newer Runyard. Upgrade to open it"
+            );
+            return Err(Error::new(Code::Unavailable, message));
+        }
+        serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+    }
+
+    /// Writes the manifest. The caller holds the folder's gate.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let (draft, path) = (folder.join("manifest.new"), folder.join(FILE));
+        let bytes = serde_json::to_vec(self).about(path.display())?;
+        fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, &path)).about(path.display())
+    }
+}

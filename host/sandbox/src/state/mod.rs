@@ -1,0 +1,185 @@
+//! The state folder: all that a sandbox keeps outside its workspace.
+//!
+//! | Entry | Holds |
+//! |---|---|
+//! | `manifest.json` | the format's version and the workspace's path |
+//! | `venv/` | the venv, which runs can write |
+//! | `fs/` | scratch space, which runs can write |
+//! | `workspace/` | the workspace of a temporary sandbox |
+//! | `*.lock` | locks between programs |
+//!
+//! Whatever else a module keeps here is out of the sandbox's reach.
+
+mod home;
+mod lock;
+mod manifest;
+mod remove;
+
+use std::{
+    fs,
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    path::{Path, PathBuf},
+    sync::Mutex,
+    time::UNIX_EPOCH,
+};
+
+pub use home::Home;
+pub(crate) use home::make_private;
+pub(crate) use lock::Lock;
+use manifest::Manifest;
+pub(crate) use remove::{remove_tree, remove_tree_at};
+
+use crate::{Code, Error, Options, Result, error::About};
+
+/// Short, since a socket's path under the scratch space may have only 107 bytes.
+const BOXES: &str = "box";
+
+/// One opening of a state folder.
+#[derive(Debug)]
+pub(crate) struct State {
+    home: Home,
+    id: String,
+    folder: PathBuf,
+    workspace: PathBuf,
+    venv: PathBuf,
+    temporary: bool,
+    /// Shared by all who have the sandbox open.
+    presence: Lock,
+    /// Held until the open is complete, so that no two programs set the folder up at once.
+    gate: Mutex<Option<Lock>>,
+}
+
+impl State {
+    /// Finds or makes the state of the workspace that `options` name. Blocks while another program
+    /// opens or restores it.
+    pub fn open(options: &Options) -> Result<Self> {
+        let home = Home::locate(options.home.as_deref())?;
+        let granted = |path: &PathBuf| {
+            fs::create_dir_all(path).map_err(|error| match error.kind() {
+                std::io::ErrorKind::AlreadyExists => {
+                    Error::io(path.display(), rustix::io::Errno::NOTDIR)
+                }
+                _ => Error::io(path.display(), error),
+            })?;
+            let path = path.canonicalize().about(path.display())?;
+            home.check_apart(&path).map(|()| path)
+        };
+        let workspace = options.workspace.as_ref().map(granted).transpose()?;
+        let venv = options.venv.as_ref().map(granted).transpose()?;
+        let id = match &workspace {
+            Some(workspace) => identify(workspace)?,
+            None => random_id()?,
+        };
+        let folder = home.state().join(BOXES).join(&id);
+        let gate = pass_gate(&folder)?;
+        let presence = Lock::share(&folder.join("open.lock"))?;
+        if Manifest::read(&folder)?.is_none() {
+            Manifest::new(workspace.as_deref()).write(&folder)?;
+        }
+        let state = Self {
+            temporary: workspace.is_none(),
+            workspace: workspace.unwrap_or_else(|| folder.join("workspace")),
+            venv: venv.unwrap_or_else(|| folder.join("venv")),
+            gate: Mutex::new(Some(gate)),
+            home,
+            id,
+            folder,
+            presence,
+        };
+        for folder in [&state.workspace, &state.venv, &state.scratch()] {
+            fs::create_dir_all(folder).about(folder.display())?;
+        }
+        Ok(state)
+    }
+
+    /// Lets other programs open the sandbox.
+    pub fn opened(&self) {
+        self.gate.lock().unwrap_or_else(|poison| poison.into_inner()).take();
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The workspace's canonical path on the host.
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// The venv's canonical path on the host.
+    pub fn venv(&self) -> &Path {
+        &self.venv
+    }
+
+    pub fn scratch(&self) -> PathBuf {
+        self.folder.join("fs")
+    }
+
+    /// The file behind the sandbox's lock of this name, to take with [`Lock`].
+    pub fn lock_path(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{name}.lock"))
+    }
+
+    /// Keeps other programs from opening the sandbox while the result lives, or fails with `busy`
+    /// if one has it open. Blocks, and may not be called before [`State::opened`].
+    pub fn alone(&self) -> Result<Lock> {
+        let gate = Lock::wait(&self.lock_path("gate"))?;
+        let alone = self.presence.try_alone();
+        self.presence.back_to_shared().about(self.folder.display())?;
+        if alone.about(self.folder.display())? { Ok(gate) } else { Err(busy()) }
+    }
+
+    /// Gives the state up, and deletes it if it is temporary. No run may be left.
+    pub fn close(&self) {
+        if self.temporary {
+            // What cannot go now, `gc` removes later.
+            let _ = remove_tree(&self.folder);
+        }
+        self.presence.release();
+    }
+}
+
+fn busy() -> Error {
+    Error::new(Code::Busy, "another program has this sandbox open. Close it there and try again")
+}
+
+/// Makes the folder and takes its gate, starting over if `reset` or `gc` removes it meanwhile.
+fn pass_gate(folder: &Path) -> Result<Lock> {
+    let path = folder.join("gate.lock");
+    loop {
+        make_private(folder)?;
+        match Lock::wait(&path) {
+            Ok(gate) if gate.is_at(&path) => return Ok(gate),
+            Err(error) if error.code() != Code::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+}
+
+/// Names a workspace so that a folder made again at its path gets another name. File systems reuse
+/// inode numbers at once, so the birth time is part of it.
+fn identify(workspace: &Path) -> Result<String> {
+    let metadata = workspace.metadata().about(workspace.display())?;
+    let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&metadata.ino().to_le_bytes());
+    hasher.update(&born.unwrap_or_default().as_nanos().to_le_bytes());
+    hasher.update(workspace.as_os_str().as_bytes());
+    Ok(hasher.finalize().to_hex()[..16].into())
+}
+
+/// Sixteen random hexadecimal digits.
+pub(crate) fn random_id() -> Result<String> {
+    let mut bytes = [0; 8];
+    rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty())
+        .about("random numbers")?;
+    Ok(format!("{:016x}", u64::from_le_bytes(bytes)))
+}

@@ -1,0 +1,146 @@
+//! The parts of the host's system that every run may read.
+
+mod nixos;
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    Network, Options, Result,
+    error::About,
+    packages::python::BasePython,
+    state::{Home, make_private, random_id},
+    view::Layout,
+};
+
+/// The variables of a run.
+pub(crate) type Environment = BTreeMap<OsString, OsString>;
+
+const HOME: &str = "/home/agent";
+const TOP_FOLDERS: &[&str] = &["usr", "bin", "sbin", "lib", "lib32", "lib64"];
+
+/// The entries of `/etc` that programs need and that hold no secret.
+const ETC: &[&str] = &[
+    "alternatives",
+    "ca-certificates",
+    "crypto-policies",
+    "fonts",
+    "ld-musl-aarch64.path",
+    "ld-musl-x86_64.path",
+    "ld.so.cache",
+    "localtime",
+    "mime.types",
+    "os-release",
+    "pki/ca-trust",
+    "pki/tls/cert.pem",
+    "pki/tls/certs",
+    "pki/tls/openssl.cnf",
+    "protocols",
+    "services",
+    "ssl/cert.pem",
+    "ssl/certs",
+    "ssl/openssl.cnf",
+];
+
+/// Adds the system and the base Python to a layout, and returns the variables that go with them. Blocks.
+pub(crate) fn lay_out(
+    layout: &mut Layout,
+    home: &Home,
+    python: &BasePython,
+    options: &Options,
+) -> Result<Environment> {
+    for name in TOP_FOLDERS {
+        let path = Path::new("/").join(name);
+        match fs::read_link(&path) {
+            Ok(target) if layout.has_own_root() => layout.link(name, &target)?,
+            _ if path.exists() => {
+                home.check_apart(&path)?;
+                layout.show(&path)?;
+            }
+            _ => {}
+        }
+    }
+    let mut etc = ETC.to_vec();
+    let host_network = options.network == Some(Network::Host);
+    if host_network {
+        etc.push("resolv.conf");
+    }
+    if host_network || !layout.has_own_root() {
+        etc.push("hosts");
+    }
+    if layout.has_own_root() {
+        layout.mount_frame(&own_etc(home)?, "/etc")?;
+    } else {
+        etc.extend(["passwd", "group", "nsswitch.conf"]);
+    }
+    let etc = etc.into_iter().map(|name| Path::new("/etc").join(name));
+    for path in etc.chain([PathBuf::from("/sys/devices/system/cpu")]).filter(|path| path.exists()) {
+        layout.show(&path)?;
+    }
+    for root in &python.roots {
+        home.check_apart(root)?;
+        layout.show(root)?;
+    }
+
+    let mut env = Environment::new();
+    for (name, value) in [
+        ("PATH", "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"),
+        ("LANG", "C.UTF-8"),
+        ("USER", "agent"),
+        ("LOGNAME", "agent"),
+        // What a script printed before a limit ended it must not be lost in its buffer.
+        ("PYTHONUNBUFFERED", "1"),
+    ] {
+        env.insert(name.into(), value.into());
+    }
+    env.insert("HOME".into(), layout.scratch_folder(HOME)?.into());
+    env.insert("TMPDIR".into(), layout.scratch_folder("/tmp")?.into());
+    if !layout.has_own_root() {
+        // git stops at a system configuration that it can see but not read.
+        env.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
+    }
+    nixos::extend(layout, &mut env, home, options)?;
+    Ok(env)
+}
+
+/// Puts `folder` first in the colon-separated variable `name`.
+pub(crate) fn prepend(env: &mut Environment, name: &str, folder: &Path) {
+    let mut value = OsString::from(folder);
+    if let Some(rest) = env.get(std::ffi::OsStr::new(name)) {
+        value.push(":");
+        value.push(rest);
+    }
+    env.insert(name.into(), value);
+}
+
+/// A folder to serve as `/etc`, which knows of no user but the sandbox's own.
+fn own_etc(home: &Home) -> Result<PathBuf> {
+    let (uid, gid) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+    let folder = home.cache().join(format!("etc-1-{uid}-{gid}"));
+    if folder.exists() {
+        return Ok(folder);
+    }
+    let draft = home.cache().join(format!("etc.{}", random_id()?));
+    make_private(&draft)?;
+    for (name, content) in [
+        (
+            "passwd",
+            format!("agent:x:{uid}:{gid}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"),
+        ),
+        ("group", format!("agent:x:{gid}:\nnogroup:x:65534:\n")),
+        ("hosts", "127.0.0.1 localhost runyard\n::1 localhost\n".into()),
+        ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n".into()),
+    ] {
+        fs::write(draft.join(name), content).about(draft.display())?;
+    }
+    match fs::rename(&draft, &folder) {
+        Err(_) if folder.exists() => fs::remove_dir_all(&draft),
+        renamed => renamed,
+    }
+    .about(folder.display())?;
+    Ok(folder)
+}

@@ -1,0 +1,231 @@
+//! Building a view: choosing the mounts, and making their mount points.
+
+use std::{
+    ffi::OsStr,
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
+
+use rustix::{
+    fs::{self, FileType, Mode, OFlags},
+    io::Errno,
+};
+
+use super::{Mount, View};
+use crate::{Error, Isolation, Result, error::About, state::random_id};
+
+/// What a sandbox may do with a mount.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// A view in the making.
+pub(crate) struct Layout {
+    isolation: Isolation,
+    mounts: Vec<Mount>,
+    /// The mounts that are Runyard's own folders, where mount points may be made.
+    own: Vec<PathBuf>,
+    protected: Vec<PathBuf>,
+}
+
+impl Layout {
+    /// A layout of nothing but the scratch space at `scratch`.
+    pub fn new(isolation: Isolation, scratch: &Path) -> Result<Self> {
+        let mut layout =
+            Self { isolation, mounts: Vec::new(), own: vec!["/".into()], protected: Vec::new() };
+        layout.add(scratch, "/".into(), Access::Write)?;
+        if !layout.has_own_root() {
+            layout.add(scratch, scratch.into(), Access::Write)?;
+        }
+        Ok(layout)
+    }
+
+    pub fn isolation(&self) -> Isolation {
+        self.isolation
+    }
+
+    /// Whether runs see mounts where the table puts them, not at their real paths.
+    pub fn has_own_root(&self) -> bool {
+        self.isolation == Isolation::Namespaces
+    }
+
+    /// Mounts `source` at `path` if the tier can, else where it is, and returns the path that runs see.
+    pub fn mount(
+        &mut self,
+        source: &Path,
+        path: impl AsRef<Path>,
+        access: Access,
+    ) -> Result<PathBuf> {
+        let path = if self.has_own_root() { path.as_ref() } else { source };
+        self.add(source, path.into(), access)?;
+        Ok(path.into())
+    }
+
+    /// Lets runs read `path` where it is, unless a read-only mount already shows it there.
+    pub fn show(&mut self, path: &Path) -> Result<()> {
+        let holder = self.holder(path);
+        if holder.writable || holder.source != holder.path {
+            self.add(path, path.into(), Access::Read)?;
+        }
+        Ok(())
+    }
+
+    /// Mounts one of Runyard's own folders read-only, so that more can be mounted inside it.
+    pub fn mount_frame(&mut self, source: &Path, path: &str) -> Result<()> {
+        let path = self.mount(source, path, Access::Read)?;
+        self.own.push(path);
+        Ok(())
+    }
+
+    /// Makes `below`, a path in the mount at `base`, read-only, and says whether it exists. One that
+    /// does not is kept from the file tools alone. A link is refused with `link-loop`: what it
+    /// leads to is the sandbox's to choose.
+    pub fn protect(&mut self, base: &Path, below: &Path) -> Result<bool> {
+        let holder = self.holder(base).clone();
+        let path = base.join(below);
+        let mut handle = holder.handle;
+        for part in below {
+            handle = match open_entry(handle.as_fd(), part) {
+                Ok((_, FileType::Symlink)) => return Err(Error::io(below.display(), Errno::LOOP)),
+                Ok((entry, _)) => Arc::new(entry),
+                Err(Errno::NOENT) => {
+                    self.protected.push(path);
+                    return Ok(false);
+                }
+                Err(error) => return Err(Error::io(below.display(), error)),
+            };
+        }
+        self.insert(path, holder.source.join(below), handle, Access::Read).map(|()| true)
+    }
+
+    /// Makes sure that the scratch space has a folder at `path`, and returns where runs see it.
+    pub fn scratch_folder(&self, path: &str) -> Result<PathBuf> {
+        let (root, below) = (&self.mounts[0], Path::new(path.trim_start_matches('/')));
+        make_path(root, below, true).about(path)?;
+        Ok(if self.has_own_root() { path.into() } else { root.source.join(below) })
+    }
+
+    /// Makes the entry `name` of the scratch space's top a link to `target`.
+    pub fn link(&self, name: &str, target: &Path) -> Result<()> {
+        let root = self.mounts[0].handle.as_fd();
+        match fs::readlinkat(root, name, Vec::new()) {
+            Ok(found) if found.as_bytes() == target.as_os_str().as_encoded_bytes() => return Ok(()),
+            Err(Errno::NOENT) => {}
+            _ => set_aside(root, name.as_ref()).about(name)?,
+        }
+        fs::symlinkat(target, root, name).about(name)
+    }
+
+    /// Makes the mount points, and returns the view with `workdir` as its working folder.
+    pub fn finish(self, workdir: PathBuf) -> Result<View> {
+        let reserved = ["/proc", "/dev"];
+        if self.has_own_root() {
+            for path in reserved {
+                self.scratch_folder(path)?;
+            }
+            for mount in &self.mounts[1..] {
+                let holder = self.holder(mount.path.parent().unwrap_or(&mount.path));
+                let below = mount.path.strip_prefix(&holder.path).unwrap_or(&mount.path);
+                if self.own.contains(&holder.path) {
+                    make_path(holder, below, mount.is_dir).about(mount.path.display())?;
+                } else if fs::statat(&*holder.handle, below, fs::AtFlags::SYMLINK_NOFOLLOW).is_err()
+                {
+                    return Err(Error::invalid(format!(
+                        "cannot mount at {}: {} has no such entry. Make it first, or mount elsewhere",
+                        mount.path.display(),
+                        holder.source.display()
+                    )));
+                }
+            }
+        }
+        let reserved = reserved.map(PathBuf::from).into();
+        Ok(View { mounts: self.mounts, workdir, protected: self.protected, reserved })
+    }
+
+    /// The deepest mount that holds `path`.
+    fn holder(&self, path: &Path) -> &Mount {
+        self.mounts.iter().rfind(|mount| path.starts_with(&mount.path)).unwrap_or(&self.mounts[0])
+    }
+
+    fn add(&mut self, source: &Path, path: PathBuf, access: Access) -> Result<()> {
+        if !path.is_absolute() || path.components().any(|part| part == Component::ParentDir) {
+            return Err(Error::invalid(format!(
+                "cannot mount at {}: give an absolute path without `..`",
+                path.display()
+            )));
+        }
+        let handle = fs::open(source, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())
+            .about(source.display())?;
+        self.insert(path, source.into(), Arc::new(handle), access)
+    }
+
+    fn insert(
+        &mut self,
+        path: PathBuf,
+        source: PathBuf,
+        handle: Arc<OwnedFd>,
+        access: Access,
+    ) -> Result<()> {
+        let is_dir =
+            FileType::from_raw_mode(fs::fstat(&*handle).about(source.display())?.st_mode).is_dir();
+        let mount = Mount { path, source, handle, is_dir, writable: access == Access::Write };
+        match self.mounts.binary_search_by(|other| other.path.cmp(&mount.path)) {
+            Ok(same) if self.mounts[same].source == mount.source => {
+                self.mounts[same].writable &= mount.writable
+            }
+            Ok(_) => {
+                return Err(Error::invalid(format!(
+                    "{} is already mounted. Choose another path",
+                    mount.path.display()
+                )));
+            }
+            Err(place) => self.mounts.insert(place, mount),
+        }
+        Ok(())
+    }
+}
+
+fn open_entry(folder: BorrowedFd<'_>, name: &OsStr) -> rustix::io::Result<(OwnedFd, FileType)> {
+    let entry =
+        fs::openat(folder, name, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?;
+    let kind = FileType::from_raw_mode(fs::fstat(&entry)?.st_mode);
+    Ok((entry, kind))
+}
+
+/// Makes a folder or an empty file below a mount, whatever an earlier run left in the way.
+fn make_path(mount: &Mount, below: &Path, is_dir: bool) -> std::io::Result<()> {
+    let mut folder = Arc::clone(&mount.handle);
+    let mut parts = below.iter().peekable();
+    while let Some(part) = parts.next() {
+        let wanted = if is_dir || parts.peek().is_some() {
+            FileType::Directory
+        } else {
+            FileType::RegularFile
+        };
+        folder = Arc::new(match open_entry(folder.as_fd(), part) {
+            Ok((entry, kind)) if kind == wanted => entry,
+            found => {
+                if found.is_ok() {
+                    set_aside(folder.as_fd(), part)?;
+                }
+                let made = match wanted {
+                    FileType::Directory => fs::mkdirat(&*folder, part, Mode::from(0o755)),
+                    _ => fs::mknodat(&*folder, part, wanted, Mode::from(0o644), 0),
+                };
+                made.or_else(|error| if error == Errno::EXIST { Ok(()) } else { Err(error) })?;
+                open_entry(folder.as_fd(), part)?.0
+            }
+        });
+    }
+    Ok(())
+}
+
+/// Renames an entry out of the way, so that nothing is lost.
+fn set_aside(folder: BorrowedFd<'_>, name: &OsStr) -> std::io::Result<()> {
+    let mut aside = name.to_owned();
+    aside.push(format!(".{}", random_id().map_err(std::io::Error::other)?));
+    Ok(fs::renameat(folder, name, folder, aside)?)
+}

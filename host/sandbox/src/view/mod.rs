@@ -1,0 +1,24 @@
+//! The one view: the mount table that both the jail and the file tools go by.
+
+mod layout;
+pub(crate) mod name;
+
+use std::path::PathBuf;
+
+pub(crate) use layout::{Access, Layout};
+pub(crate) use runyard_jail::Mount;
+
+/// Which file each sandbox path means.
+#[derive(Debug, Clone)]
+pub(crate) struct View {
+    /// Parents before children, starting with the scratch space at `/`. The deepest mount that holds
+    /// a path decides. A folder above a mount is a folder, whatever the disk has there, and like the
+    /// mount point it cannot be moved or removed.
+    pub mounts: Vec<Mount>,
+    /// The working folder of runs, where relative paths start.
+    pub workdir: PathBuf,
+    /// Paths that the file tools may not write or create, though no mount covers them.
+    pub protected: Vec<PathBuf>,
+    /// Paths that mean something else to each run, which the file tools refuse: `/proc` and `/dev`.
+    pub reserved: Vec<PathBuf>,
+}

@@ -1,0 +1,1 @@
+//! Runs WebAssembly agent components against a sandbox.

@@ -1,0 +1,75 @@
+"""Fixtures for running Runyard. `cargo xtask test` builds the programs that they start."""
+
+import functools
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import machine
+from support.host import BUILD, Host, require
+
+TIERS = {"namespaces": (), "landlock": ("no_userns",)}
+MACHINES = {
+    **TIERS,
+    "landlock-abi4": ("no_userns", "abi4"),
+    "namespaces-user": ("user",),
+    "landlock-user": ("no_userns", "user"),
+    "landlock-abi4-user": ("no_userns", "abi4", "user"),
+}
+
+
+@pytest.fixture(scope="session")
+def base():
+    """A folder with a short path, which the ordinary user can enter."""
+    folder = Path(tempfile.mkdtemp(prefix="ry"))
+    folder.chmod(0o755)
+    yield folder
+    subprocess.run(["chmod", "-R", "u+rwX", folder], check=False)
+    subprocess.run(["rm", "-rf", folder], check=True)
+
+
+@pytest.fixture(scope="session")
+def programs(base):
+    """Maps a program of the build to a copy that the ordinary user can run."""
+    return functools.cache(lambda name: shutil.copy(BUILD / name, base))
+
+
+@pytest.fixture
+def make_host(base, programs):
+    """Makes a `Host` with the given traits. The hosts of one user share Runyard's cache."""
+    hosts = []
+
+    def make(*traits):
+        needs_root = {"user", "no_id_map", "masked_proc"} & set(traits)
+        require(os.geteuid() == 0 or not needs_root, "only root can imitate this machine")
+        home = base / ("u" if "user" in traits else "h")
+        home.mkdir(exist_ok=True)
+        if "user" in traits:
+            os.chown(home, machine.ORDINARY_USER, machine.ORDINARY_USER)
+        hosts.append(Host(traits, Path(tempfile.mkdtemp(dir=base)), home, programs))
+        return hosts[-1]
+
+    yield make
+    for host in hosts:
+        host.close()
+
+
+@pytest.fixture
+def host(make_host):
+    """This machine as it is."""
+    return make_host()
+
+
+@pytest.fixture(params=TIERS)
+def each_tier(request, make_host):
+    """A host for each tier. The second is reached by user namespaces being refused."""
+    return make_host(*TIERS[request.param])
+
+
+@pytest.fixture(params=MACHINES)
+def each_machine(request, make_host):
+    """A host for each tier, Landlock also at ABI 4, as this user and as an ordinary one."""
+    return make_host(*MACHINES[request.param])
