@@ -1,77 +1,99 @@
 //! The network policies, enforced in the host by a proxy and an index gateway.
-#![allow(unused_variables)]
+//!
+//! A jail blocks every connection but those to its [`Door`], where an HTTP proxy listens. Requests
+//! for the gateway's name go to the user's package index, and the others are judged by the
+//! [`Policy`].
 
-use std::sync::Arc;
+mod address;
+mod door;
+mod expose;
+mod index;
+mod listen;
+mod notices;
+mod proxy;
+mod reply;
+mod rules;
+mod upstream;
+mod user;
 
-use runyard_jail::Jail;
+use std::{path::PathBuf, sync::Arc};
 
-use crate::{Code, Error, Options, Result, state::Home, system::Environment, view::Layout};
+pub(crate) use door::Door;
+pub(crate) use expose::Exposure;
+pub(crate) use index::IndexFile;
+
+use self::{
+    index::{Index, PipConfig},
+    rules::Rules,
+    upstream::Upstream,
+    user::User,
+};
+use crate::{Network, Options, Result, state::Home, system::Environment, view::Layout};
+
+/// The variables by which users name the certificate authorities that they trust.
+const BUNDLE_VARIABLES: &[&str] = &[
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "SSL_CERT_FILE",
+];
 
 /// What one open sandbox may reach, with the user's index and proxy settings.
-pub(crate) struct Policy {}
-
-/// A file that the user's index offers.
-pub(crate) struct IndexFile {
-    pub filename: String,
-    pub url: String,
-    pub sha256: Option<String>,
-    pub requires_python: Option<String>,
-    pub yanked: bool,
+pub(crate) struct Policy {
+    rules: Rules,
+    upstream: Upstream,
+    /// Faulty settings fail installs alone, and never fall back to an index that was not meant.
+    index: Result<Index>,
+    bundles: Vec<(&'static str, PathBuf)>,
 }
 
 impl Policy {
     /// Checks the network options and reads the user's settings. Blocks, and makes no request.
     pub fn new(options: &Options, home: &Home) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self {}))
+        let network = options.network.unwrap_or_default();
+        let rules = Rules::new(network, options.allow.as_deref().unwrap_or_default())?;
+        let user = User::new(options);
+        let pip = PipConfig::load(&user);
+        let upstream = Upstream::new(&user, pip.as_ref().ok().and_then(|pip| pip.get("proxy")));
+        let offline = network == Network::None;
+        let index = pip.and_then(|pip| Index::new(&user, &pip, &upstream, home, offline));
+        let bundles = BUNDLE_VARIABLES
+            .iter()
+            .filter(|_| rules.reach_past_the_index())
+            .filter_map(|&name| Some((name, user.trusted(user.variable(name)?.as_ref())?)))
+            .filter(|(_, path)| path.is_file())
+            .collect();
+        Ok(Arc::new(Self { rules, upstream, index, bundles }))
     }
 
     /// Adds what clients need to a layout, such as the user's certificates. Blocks.
     pub fn lay_out(&self, layout: &mut Layout, env: &mut Environment) -> Result<()> {
+        for (name, path) in &self.bundles {
+            layout.show(path)?;
+            env.insert(name.into(), path.into());
+        }
         Ok(())
+    }
+
+    /// A name for what installs can get. It differs between indexes, between credentials, and after
+    /// a local folder of packages has changed. It reveals none of them. Blocks.
+    pub fn index_fingerprint(&self) -> String {
+        self.index.as_ref().map_or_else(|_| "unusable".into(), Index::fingerprint)
     }
 
     /// The files of a project on the user's indexes and find-links, fetched by the host.
     pub async fn project_files(&self, project: &str) -> Result<Vec<IndexFile>> {
-        Err(Error::new(Code::Unavailable, "not built yet"))
+        self.index()?.project_files(project).await
     }
 
     /// Downloads one of them, and checks its hash.
     pub async fn download(&self, file: &IndexFile) -> Result<Vec<u8>> {
-        Err(Error::new(Code::Unavailable, "not built yet"))
-    }
-}
-
-/// Serves one jail's door until it is dropped.
-pub(crate) struct Door {}
-
-impl Door {
-    /// Starts serving, and sets the variables that lead pip, uv and HTTP clients here.
-    pub fn open(policy: &Arc<Policy>, jail: &Jail, env: &mut Environment) -> Result<Self> {
-        Ok(Self {})
+        self.index()?.download(file).await
     }
 
-    /// A position in the record of refusals.
-    pub fn mark(&self) -> u64 {
-        0
-    }
-
-    /// A notice for each host refused since `mark`, which names it and says how to allow it.
-    pub fn refusals_since(&self, mark: u64) -> Vec<String> {
-        Vec::new()
-    }
-}
-
-/// Offers the sandbox's servers on the host's loopback until it is dropped.
-pub(crate) struct Exposure {}
-
-impl Exposure {
-    /// Starts listening as the `expose` option says.
-    pub fn open(options: &Options, jail: &Arc<Jail>) -> Result<Self> {
-        Ok(Self {})
-    }
-
-    /// Each exposed port of the sandbox, with the host's port for it.
-    pub fn ports(&self) -> Vec<(u16, u16)> {
-        Vec::new()
+    fn index(&self) -> Result<&Index> {
+        self.index.as_ref().map_err(Clone::clone)
     }
 }

@@ -1,0 +1,78 @@
+//! The way in: servers of the sandbox, offered on the host's loopback.
+
+use std::{
+    io,
+    net::{Ipv4Addr, TcpListener},
+    sync::{Arc, Weak},
+};
+
+use runyard_jail::Jail;
+use tokio::net::TcpStream;
+
+use super::listen::Server;
+use crate::{Code, Error, Options, Result, error::About};
+
+/// Offers the sandbox's servers on the host's loopback until it is dropped.
+pub(crate) struct Exposure {
+    ports: Vec<(u16, u16)>,
+    _servers: Vec<Server>,
+}
+
+impl Exposure {
+    /// Starts listening as the `expose` option says.
+    pub fn open(options: &Options, jail: &Arc<Jail>) -> Result<Self> {
+        let (mut ports, mut servers) = (Vec::new(), Vec::new());
+        for text in options.expose.iter().flatten() {
+            let (outer, inner) = parse(text)?;
+            if outer == inner && shares_ports(jail) {
+                // The run's own listener is on the host's loopback, and needs the port for itself.
+                ports.push((inner, inner));
+                continue;
+            }
+            let subject = format!("cannot expose {text}");
+            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, outer)).map_err(|error| {
+                if error.kind() != io::ErrorKind::AddrInUse {
+                    return Error::io(&subject, error);
+                }
+                let way_out = format!("Name another, or 0:{inner} for any that is free");
+                Error::new(Code::Busy, format!("{subject}: the host's port is in use. {way_out}"))
+            })?;
+            ports.push((inner, listener.local_addr().about(&subject)?.port()));
+            let jail = Arc::downgrade(jail);
+            let serve = move |client| relay(client, jail.clone(), inner);
+            servers.push(Server::start(listener, serve).about(&subject)?);
+        }
+        Ok(Self { ports, _servers: servers })
+    }
+
+    /// Each exposed port of the sandbox, with the host's port for it.
+    pub fn ports(&self) -> Vec<(u16, u16)> {
+        self.ports.clone()
+    }
+}
+
+/// Whether the jail's loopback is the host's own, in which case its door takes up a port here.
+fn shares_ports(jail: &Jail) -> bool {
+    let rebound = jail.door().local_addr().and_then(TcpListener::bind);
+    rebound.is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse)
+}
+
+/// The host's port and the sandbox's.
+fn parse(text: &str) -> Result<(u16, u16)> {
+    let (outer, inner) = text.split_once(':').unwrap_or((text, text));
+    match (outer.parse(), inner.parse()) {
+        (Ok(outer), Ok(inner @ 1..)) => Ok((outer, inner)),
+        _ => Err(Error::invalid(format!("cannot expose {text:?}: write PORT or HOST_PORT:PORT"))),
+    }
+}
+
+async fn relay(mut client: TcpStream, jail: Weak<Jail>, port: u16) {
+    let connected = match jail.upgrade() {
+        Some(jail) => jail.connect(port).await,
+        None => return,
+    };
+    if let Ok(mut server) = connected {
+        let _ = server.set_nodelay(true);
+        let _ = tokio::io::copy_bidirectional(&mut client, &mut server).await;
+    }
+}
