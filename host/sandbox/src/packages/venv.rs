@@ -1,14 +1,36 @@
 //! Making the venv, and keeping it working where it is.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io,
+    os::fd::AsFd,
+    path::{Path, PathBuf},
+};
 
-use super::python::BasePython;
+use cap_std::fs::Dir;
+
+use super::{LOCK, base, change, dist, python::BasePython, scripts, tools::Tools, tree};
 use crate::{
-    Options, Result,
-    state::State,
+    Code, Error, Options, Result,
+    error::About,
+    net::Policy,
+    sandbox::Core,
+    state::{Lock, State},
     system::{Environment, prepend},
     view::{Access, Layout},
 };
+
+const CONFIG: &str = "pyvenv.cfg";
+/// Puts the shared pip on the path, after any that the venv has of its own.
+const PIP_PATH: &str = "_runyard_pip.pth";
+
+/// A venv's Python, and where runs see the things that the venv refers to.
+pub(super) struct Frame<'a> {
+    pub python: &'a BasePython,
+    pub venv: PathBuf,
+    /// The folder that holds the shared pip.
+    pub pip: PathBuf,
+    pub base: Option<PathBuf>,
+}
 
 /// Makes or mends the venv, mounts it with whatever it needs, and sets its variables. Returns where
 /// runs see it. Runs at each open, while no other program is opening the sandbox. Blocks.
@@ -17,17 +39,159 @@ pub(crate) fn lay_out(
     env: &mut Environment,
     state: &State,
     python: &BasePython,
-    _options: &Options,
+    policy: &Policy,
+    options: &Options,
 ) -> Result<PathBuf> {
-    let venv: &Path = state.venv();
-    let _ = std::fs::create_dir_all(venv.join("bin"));
-    let _ = std::fs::write(
-        venv.join("pyvenv.cfg"),
-        "home = /usr/bin\ninclude-system-site-packages = false\n",
-    );
-    let _ = std::os::unix::fs::symlink(&python.executable, venv.join("bin/python"));
-    let path = layout.mount(venv, "/venv", Access::Write)?;
-    prepend(env, "PATH", &path.join("bin"));
-    env.insert("VIRTUAL_ENV".into(), path.clone().into());
-    Ok(path)
+    let tools = Tools::of(state.home());
+    tools.adopt_pip(python)?;
+    let tools = tools.mount(layout)?;
+    let frame = Frame {
+        python,
+        venv: layout.mount(state.venv(), "/venv", Access::Write)?,
+        pip: tools.pip(python),
+        base: base::lay_out(layout, state, python, policy, options)?,
+    };
+    frame.repair(&tree::open_ambient(state.venv())?, state)?;
+    prepend(env, "PATH", &tools.programs());
+    prepend(env, "PATH", &frame.venv.join("bin"));
+    env.insert("VIRTUAL_ENV".into(), frame.venv.clone().into());
+    Ok(frame.venv)
+}
+
+/// Mends the venv of an open sandbox after its content was replaced, as by a restore: its links,
+/// its scripts and `pyvenv.cfg`. Fails if its packages need another Python. A venv that was copied
+/// while closed needs no call, since each open does the same. Blocks.
+pub(crate) fn repair(core: &Core) -> Result<()> {
+    let frame = Frame {
+        python: &core.python,
+        venv: core.venv.clone(),
+        pip: Tools::of(core.state.home()).seen_in(&core.enclosure.view).pip(&core.python),
+        base: base::place(core),
+    };
+    frame.repair(&open(core)?, &core.state)
+}
+
+/// The venv of an open sandbox, by the handle that its runs have.
+pub(super) fn open(core: &Core) -> Result<Dir> {
+    let mount = core.enclosure.view.mounts.iter().find(|mount| mount.path == core.venv);
+    Dir::reopen_dir(&mount.ok_or_else(Error::closed)?.handle.as_fd()).about(core.venv.display())
+}
+
+pub(super) fn site(series: &str) -> PathBuf {
+    ["lib", series, "site-packages"].iter().collect()
+}
+
+/// The series of Python, such as `python3.12`, for which the venv holds packages.
+pub(super) fn series_in_use(venv: &Dir) -> Vec<String> {
+    let names = venv.open_dir("lib").and_then(|lib| tree::names(&lib)).unwrap_or_default();
+    let names = names.into_iter().filter_map(|name| name.into_string().ok());
+    names
+        .filter(|name| name.starts_with("python3.") || name.starts_with("pypy3."))
+        .filter(|name| dist::is_name(name))
+        .filter(|name| dist::installed(venv, &site(name)).is_ok_and(|dists| !dists.is_empty()))
+        .collect()
+}
+
+/// Refuses a Python under which the venv's packages would seem to be gone.
+pub(super) fn check_series(venv: &Dir, python: &BasePython) -> Result<()> {
+    let in_use = series_in_use(venv);
+    match in_use.first() {
+        Some(other) if !in_use.contains(&python.series) => Err(Error::new(
+            Code::Unavailable,
+            format!(
+                "this sandbox's packages are for {other}, not Python {}. Open it with --python \
+                 {other}, or start afresh with `runyard reset`",
+                python.version
+            ),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Takes out of a staging venv all that is not a package's.
+pub(super) fn strip(venv: &Dir, python: &BasePython) -> io::Result<()> {
+    // uv leaves `.lock`. A wheel's data files could take any of these names.
+    for name in [CONFIG, "lib64", ".lock", change::FOLDER, base::LINK] {
+        tree::remove(venv, name)?;
+    }
+    let bin = tree::make_folder(venv, "bin")?;
+    python_names(python).into_iter().try_for_each(|name| tree::remove(&bin, name))?;
+    tree::remove(&tree::make_folder(venv, python.site())?, PIP_PATH)
+}
+
+fn python_names(python: &BasePython) -> [&str; 3] {
+    ["python", "python3", &python.series]
+}
+
+impl Frame<'_> {
+    /// Writes the least that makes a folder a venv with pip.
+    pub fn write(&self, venv: &Dir) -> io::Result<()> {
+        let bin = tree::make_folder(venv, "bin")?;
+        for name in python_names(self.python) {
+            tree::link(&bin, name, &self.python.executable)?;
+        }
+        if self.python.lib64 {
+            tree::link(venv, "lib64", "lib")?;
+        }
+        let site = tree::make_folder(venv, self.python.site())?;
+        tree::write(&site, PIP_PATH, self.pip.as_os_str().as_encoded_bytes(), 0o644)?;
+        // Last, since it stands for all the rest being right.
+        tree::write(venv, CONFIG, self.config(), 0o644)
+    }
+
+    fn repair(&self, venv: &Dir, state: &State) -> Result<()> {
+        let about = |error| {
+            let error = Error::io("the venv", error);
+            Error::new(error.code(), format!("{error}. `runyard reset` makes a new one"))
+        };
+        // With the lock taken, the change is one that another program is making now.
+        if tree::has(venv, change::FOLDER)
+            && let Some(_lock) = Lock::attempt(&state.lock_path(LOCK))?
+        {
+            change::recover(venv).map_err(about)?;
+        }
+        if !self.fits(venv) {
+            check_series(venv, self.python)?;
+            self.mend(venv).map_err(about)?;
+        }
+        Ok(())
+    }
+
+    fn fits(&self, venv: &Dir) -> bool {
+        let config = self.config();
+        tree::read(venv, CONFIG, config.len() as u64 + 1).is_ok_and(|it| it == config.as_bytes())
+            && venv.read_link_contents("bin/python").is_ok_and(|it| it == self.python.executable)
+            && tree::has(venv, "bin/pip")
+            && tree::has(venv, self.python.site().join(PIP_PATH))
+    }
+
+    fn mend(&self, venv: &Dir) -> io::Result<()> {
+        let bin = tree::make_folder(venv, "bin")?;
+        scripts::point_at(&bin, &self.venv)?;
+        let pip = scripts::header(&self.venv) + include_str!("helpers/pip_script.py");
+        tree::write(&bin, "pip", pip, 0o755)?;
+        tree::link(&bin, "pip3", "pip")?;
+        if !tree::has(&bin, "activate") {
+            tree::write(&bin, "activate", include_str!("helpers/activate.sh"), 0o644)?;
+        }
+        if let Some(base) = &self.base
+            && venv.read_link_contents(base::LINK).is_ok()
+        {
+            tree::link(venv, base::LINK, base)?;
+        }
+        self.write(venv)
+    }
+
+    fn config(&self) -> String {
+        let BasePython { executable, version, .. } = self.python;
+        // Any change of place must change this text, which is how a moved venv is noticed.
+        let places = [Some(&self.venv), Some(&self.pip), self.base.as_ref()].into_iter().flatten();
+        format!(
+            "home = {}\ninclude-system-site-packages = false\nversion = {version}\n\
+             executable = {}\nrunyard = {}\n",
+            executable.parent().unwrap_or(Path::new("/")).display(),
+            executable.display(),
+            super::digest(places.map(|place| place.as_os_str().as_encoded_bytes()))
+        )
+    }
 }

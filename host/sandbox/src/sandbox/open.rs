@@ -26,7 +26,7 @@ impl Sandbox {
         let mut layout = Layout::new(isolation, &state.scratch())?;
         let mut env = system::lay_out(&mut layout, state.home(), &python, &options)?;
         policy.lay_out(&mut layout, &mut env)?;
-        let venv = venv::lay_out(&mut layout, &mut env, &state, &python, &options)?;
+        let venv = venv::lay_out(&mut layout, &mut env, &state, &python, &policy, &options)?;
         let workdir = layout.mount(state.workspace(), "/workspace", Access::Write)?;
         layout.protect(&workdir, ".git".as_ref())?;
         let view = layout.finish(workdir)?;

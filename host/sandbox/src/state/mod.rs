@@ -32,7 +32,7 @@ pub(crate) use remove::{remove_tree, remove_tree_at};
 use crate::{Code, Error, Options, Result, error::About};
 
 /// Short, since a socket's path under the scratch space may have only 107 bytes.
-const BOXES: &str = "box";
+pub(crate) const BOXES: &str = "box";
 
 /// One opening of a state folder.
 #[derive(Debug)]

@@ -1,0 +1,2 @@
+# This venv is always active in its sandbox. The file is here for scripts that source it.
+deactivate() { :; }

@@ -1,0 +1,197 @@
+//! Running an installer against a stage, in one of two enclosures.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{
+    BYTECODE,
+    cache::Cache,
+    request::{Needs, Request},
+    seen_in,
+    stage::{self, Stage},
+    tools::Tools,
+    tree,
+    venv::Frame,
+};
+use crate::{
+    Code, Error, Installer, Options, Result, Sandbox,
+    call::Outcome,
+    dispatch::blocking,
+    enclosure::Enclosure,
+    error::About,
+    process::Launch,
+    sandbox::Core,
+    state::Lock,
+    system,
+    view::{Access, Layout},
+};
+
+const PIP_INERT: &str = include_str!("helpers/pip_inert.py");
+/// How much of an installer's output an error quotes, from its end.
+const QUOTED_LINES: usize = 40;
+const QUOTED_WIDTH: usize = 400;
+
+/// One install, which holds the sandbox's lock on packages.
+pub(super) struct Job<'a> {
+    pub sandbox: &'a Sandbox,
+    pub request: &'a Request,
+    pub installer: Installer,
+    pub lock: Arc<Lock>,
+}
+
+/// Where an installer runs, with the paths that it sees there.
+struct Site<'a> {
+    enclosure: &'a Enclosure,
+    stage: PathBuf,
+    /// The shared cache, if it may be used.
+    cache: Option<&'a Path>,
+}
+
+impl Job<'_> {
+    /// Installs wheels in an enclosure of its own, where no package's code runs and which no run of
+    /// the sandbox can reach. Only this may write the shared cache.
+    pub async fn apart(&self) -> Result<Stage> {
+        let (core, lock) = (Arc::clone(&self.sandbox.core), Arc::clone(&self.lock));
+        let (policy, isolation) = (&self.sandbox.core.policy, core.enclosure.isolation);
+        let from_index = self.request.needs == Needs::Index;
+        let options = Options { env: None, mounts: None, max_disk: None, ..core.options.clone() };
+        let (stage, seen, cache, view, env, options) = blocking(move || {
+            let home = core.state.home();
+            let stage = Stage::new(core.state.folder(), &lock)?;
+            let mut layout = Layout::new(isolation, &stage.path)?;
+            let mut env = system::lay_out(&mut layout, home, &core.python, &options)?;
+            core.policy.lay_out(&mut layout, &mut env)?;
+            let tools = Tools::of(home).mount(&mut layout)?;
+            let seen = layout.scratch_folder("/")?;
+            prepare(&stage, &seen, &tools, &core)?;
+            let cache = from_index.then(|| Cache::open(home)).transpose()?;
+            let workdir = match &cache {
+                // At one path in every tier, since uv keeps paths in its cache.
+                Some(Cache { folder, .. }) => {
+                    layout.mount(folder, folder, Access::Write).map(|_| seen.clone())
+                }
+                None => layout.mount(core.state.workspace(), "/workspace", Access::Read),
+            }?;
+            Ok((stage, seen, cache, layout.finish(workdir)?, env, options))
+        })
+        .await?;
+
+        let mut listed = Vec::new();
+        for (flag, lines) in
+            [("requirement", &self.request.listed), ("constraint", &self.request.constraints)]
+        {
+            if !lines.is_empty() {
+                let file = format!("{flag}s.txt");
+                tree::write(&stage.folder, &file, lines.join("\n"), 0o644).about(stage::ABOUT)?;
+                listed.extend([format!("--{flag}").into(), seen.join(file).into()]);
+            }
+        }
+        let enclosure =
+            Enclosure::start(isolation, view, env, policy, self.sandbox.home(), &options).await?;
+        let cache = cache.as_ref().map(|cache| cache.folder.as_path());
+        let site = Site { enclosure: &enclosure, stage: seen, cache };
+        let installed = self.install(&site, listed, false).await;
+        enclosure.jail.close().await;
+        installed.map(|()| stage)
+    }
+
+    /// Installs as one of the sandbox's own runs, with no shared cache.
+    pub async fn within(&self, builds: bool) -> Result<Stage> {
+        let (core, lock) = (Arc::clone(&self.sandbox.core), Arc::clone(&self.lock));
+        let (stage, seen) = blocking(move || {
+            let (scratch, view) = (core.state.scratch(), &core.enclosure.view);
+            let stage = Stage::new(&scratch, &lock)?;
+            let seen = seen_in(view, &stage.path);
+            prepare(&stage, &seen, &Tools::of(core.state.home()).seen_in(view), &core)?;
+            Ok((stage, seen))
+        })
+        .await?;
+        let files = self.request.files.iter();
+        let listed = files.flat_map(|file| ["--requirement".into(), file.into()]).collect();
+        let site = Site { enclosure: &self.sandbox.core.enclosure, stage: seen, cache: None };
+        self.install(&site, listed, builds).await.map(|()| stage)
+    }
+
+    async fn install(&self, site: &Site<'_>, listed: Vec<OsString>, builds: bool) -> Result<()> {
+        let mut launch = self.command(site, builds);
+        launch.argv.extend(listed);
+        launch.argv.push("--".into());
+        launch.argv.extend(self.request.direct.iter().map(Into::into));
+        let outcome = self.run(site, launch).await?;
+        if outcome.exit_code != 0 {
+            return Err(self.failure(&outcome));
+        }
+
+        // Installers compile with the venv's Python, which by now would run the new `.pth` files.
+        let python = &self.sandbox.core.python;
+        let mut compile = Launch::new([&python.executable]);
+        compile.argv.extend(["-I", "-S", "-c", BYTECODE].map(Into::into));
+        compile.argv.push(site.stage.join(stage::VENV).join(python.site()).into());
+        compile.argv.extend(site.cache.map(|cache| cache.join("bytecode").into()));
+        // Packages work without bytecode, so how this ends does not matter.
+        site.enclosure.run(compile).await.map(drop)
+    }
+
+    fn command(&self, site: &Site<'_>, builds: bool) -> Launch {
+        let python = site.stage.join(stage::VENV).join("bin/python");
+        let mut argv: Vec<OsString> = Vec::new();
+        let mut add = |words: &[&dyn AsRef<std::ffi::OsStr>]| {
+            argv.extend(words.iter().map(|word| word.as_ref().to_owned()));
+        };
+        match self.installer {
+            Installer::Uv => {
+                let uv = Tools::of(self.sandbox.home()).seen_in(&site.enclosure.view).uv();
+                let cache = site.cache.unwrap_or(&site.stage).join("uv");
+                add(&[&uv, &"pip", &"install", &"--python", &python, &"--cache-dir", &cache]);
+                // A hard link would let a run edit the cache.
+                add(&[&"--no-config", &"--no-progress", &"--link-mode=copy"]);
+                for name in self.request.names().filter(|_| self.request.upgrade) {
+                    add(&[&"--upgrade-package", &name]);
+                }
+            }
+            Installer::Pip => {
+                let (flag, program) = if builds { ("-m", "pip") } else { ("-c", PIP_INERT) };
+                add(&[&python, &"-I", &flag, &program, &"install", &"--no-cache-dir"]);
+                add(&[&"--no-compile", &"--no-input", &"--no-warn-script-location"]);
+                add(&[&"--disable-pip-version-check", &"--progress-bar=off"]);
+                if self.request.upgrade {
+                    add(&[&"--upgrade"]);
+                }
+            }
+        }
+        if !builds {
+            add(&[&"--only-binary=:all:"]);
+        }
+        let env = [("PIP_CONFIG_FILE", "/dev/null"), ("PIP_ROOT_USER_ACTION", "ignore")];
+        let env = env.map(|(name, value)| (name.into(), value.into())).into();
+        Launch { env, merge_output: true, ..Launch::new(argv) }
+    }
+
+    async fn run(&self, site: &Site<'_>, launch: Launch) -> Result<Outcome> {
+        site.enclosure.run(launch).await
+    }
+
+    fn failure(&self, outcome: &Outcome) -> Error {
+        let lines: Vec<_> = outcome.stdout.lines().filter(|line| !is_noise(line)).collect();
+        let quoted = lines[lines.len().saturating_sub(QUOTED_LINES)..].iter();
+        let quoted = quoted.map(|line| &line[..line.floor_char_boundary(QUOTED_WIDTH)]);
+        let told: Vec<_> = quoted.chain(outcome.notices.iter().map(String::as_str)).collect();
+        let message =
+            format!("{} failed, and the venv is unchanged:\n{}", self.installer, told.join("\n"));
+        Error::new(Code::InstallFailed, message)
+    }
+}
+
+fn prepare(stage: &Stage, seen: &Path, tools: &Tools, core: &Core) -> Result<()> {
+    let python = &core.python;
+    let frame = Frame { python, venv: seen.join(stage::VENV), pip: tools.pip(python), base: None };
+    stage.prepare(&frame, core)
+}
+
+/// uv names the staging venv, which would only mislead.
+fn is_noise(line: &str) -> bool {
+    line.trim().is_empty() || line.starts_with("Using Python ")
+}
