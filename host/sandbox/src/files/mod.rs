@@ -1,22 +1,57 @@
 //! The `files` interface.
-#![allow(unused_variables)]
+//!
+//! Every path goes through [`crate::view`], and each call does its work on a blocking thread.
 
-use crate::{Code, Error, Result, Sandbox, call::*};
+mod chunks;
+pub(crate) mod draft;
+mod edit;
+pub(crate) mod encoding;
+mod entries;
+mod glob;
+mod grep;
+mod lines;
+mod lock;
+mod nearest;
+mod page;
+mod read;
+mod relocate;
+mod remove;
+mod search;
+mod write;
+
+use std::sync::Arc;
+
+use crate::{
+    Code, Error, Result, Sandbox,
+    call::{
+        Bytes, Edit, Entry, File, Found, Hits, Page, PageOptions, SearchOptions, Text, Transfer,
+    },
+    dispatch::blocking,
+    sandbox::Core,
+    view::name,
+};
+use write::Existing;
+
+/// The most bytes that one call reads, writes or edits whole.
+const MAX_WHOLE: u64 = 128 << 20;
+
+/// The most files in a batch.
+const MAX_BATCH: usize = 10_000;
 
 pub(crate) async fn workdir(sandbox: &Sandbox) -> Result<String> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    Ok(name::encode(&sandbox.core.enclosure.view.workdir))
 }
 
 pub(crate) async fn stat(sandbox: &Sandbox, path: String) -> Result<Entry> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| entries::stat(&core.enclosure.view, &path)).await
 }
 
 pub(crate) async fn read_text(sandbox: &Sandbox, path: String) -> Result<Text> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| read::text(&core.enclosure.view, &path)).await
 }
 
 pub(crate) async fn read_bytes(sandbox: &Sandbox, path: String) -> Result<Bytes> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| read::bytes(&core.enclosure.view, &path).map(Bytes)).await
 }
 
 pub(crate) async fn read_range(
@@ -25,7 +60,10 @@ pub(crate) async fn read_range(
     offset: u64,
     length: u64,
 ) -> Result<Bytes> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| {
+        read::range(&core.enclosure.view, &path, offset, length).map(Bytes)
+    })
+    .await
 }
 
 pub(crate) async fn read_page(
@@ -33,27 +71,28 @@ pub(crate) async fn read_page(
     path: String,
     options: PageOptions,
 ) -> Result<Page> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| page::read(&core.enclosure.view, &path, &options)).await
 }
 
 pub(crate) async fn write_text(sandbox: &Sandbox, path: String, content: String) -> Result<()> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    write_bytes(sandbox, path, Bytes(content.into())).await
 }
 
 pub(crate) async fn write_bytes(sandbox: &Sandbox, path: String, content: Bytes) -> Result<()> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| write::file(core, &path, &content, Existing::Replace)).await
 }
 
 pub(crate) async fn create(sandbox: &Sandbox, path: String, content: String) -> Result<()> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| write::file(core, &path, content.as_bytes(), Existing::Refuse))
+        .await
 }
 
 pub(crate) async fn make_directory(sandbox: &Sandbox, path: String) -> Result<()> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| write::folder(core, &path)).await
 }
 
 pub(crate) async fn replace(sandbox: &Sandbox, path: String, edits: Vec<Edit>) -> Result<u64> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| edit::file(core, &path, &edits)).await
 }
 
 pub(crate) async fn r#move(
@@ -62,15 +101,16 @@ pub(crate) async fn r#move(
     destination: String,
     overwrite: bool,
 ) -> Result<()> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    let existing = if overwrite { Existing::Replace } else { Existing::Refuse };
+    with_core(sandbox, move |core| relocate::path(core, &source, &destination, existing)).await
 }
 
 pub(crate) async fn delete(sandbox: &Sandbox, path: String, recursive: bool) -> Result<()> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| remove::path(core, &path, recursive)).await
 }
 
 pub(crate) async fn list(sandbox: &Sandbox, path: String) -> Result<Vec<Entry>> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| entries::list(&core.enclosure.view, &path)).await
 }
 
 pub(crate) async fn find(
@@ -78,7 +118,7 @@ pub(crate) async fn find(
     pattern: String,
     options: SearchOptions,
 ) -> Result<Found> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| search::find(&core.enclosure.view, &pattern, &options)).await
 }
 
 pub(crate) async fn glob(
@@ -86,7 +126,7 @@ pub(crate) async fn glob(
     pattern: String,
     options: SearchOptions,
 ) -> Result<Found> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| search::glob(&core.enclosure.view, &pattern, &options)).await
 }
 
 pub(crate) async fn grep(
@@ -94,13 +134,52 @@ pub(crate) async fn grep(
     pattern: String,
     options: SearchOptions,
 ) -> Result<Hits> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    with_core(sandbox, move |core| grep::search(&core.enclosure.view, &pattern, &options)).await
 }
 
 pub(crate) async fn upload(sandbox: &Sandbox, files: Vec<File>) -> Result<Vec<Transfer>> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    check_batch(files.len())?;
+    with_core(sandbox, move |core| {
+        let upload = |File { path, content }| {
+            let error = write::file(core, &path, &content, Existing::Replace).err();
+            Transfer { path, content: None, error }
+        };
+        Ok(files.into_iter().map(upload).collect())
+    })
+    .await
 }
 
 pub(crate) async fn download(sandbox: &Sandbox, paths: Vec<String>) -> Result<Vec<Transfer>> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    check_batch(paths.len())?;
+    with_core(sandbox, move |core| Ok(read::batch(&core.enclosure.view, paths))).await
+}
+
+async fn with_core<T: Send + 'static>(
+    sandbox: &Sandbox,
+    work: impl FnOnce(&Core) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let core = Arc::clone(&sandbox.core);
+    blocking(move || work(&core)).await
+}
+
+fn check_batch(files: usize) -> Result<()> {
+    if files > MAX_BATCH {
+        return Err(too_large(format!("a batch may have {MAX_BATCH} files at most. Split it")));
+    }
+    Ok(())
+}
+
+/// Refuses to handle more than [`MAX_WHOLE`] bytes at once. `instead` is the way out.
+fn check_whole(path: &str, bytes: u64, instead: &str) -> Result<()> {
+    if bytes > MAX_WHOLE {
+        let limit = MAX_WHOLE >> 20;
+        return Err(too_large(format!(
+            "{path}: {bytes} bytes is past the limit of {limit} MiB for one call. {instead}"
+        )));
+    }
+    Ok(())
+}
+
+fn too_large(message: String) -> Error {
+    Error::new(Code::TooLarge, message)
 }

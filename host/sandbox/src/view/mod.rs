@@ -1,11 +1,19 @@
 //! The one view: the mount table that both the jail and the file tools go by.
 
+pub(crate) mod folder;
 mod layout;
 pub(crate) mod name;
+mod permit;
+mod place;
+mod resolve;
+pub(crate) mod walk;
 
 use std::path::PathBuf;
 
+pub(crate) use folder::{Folder, Opened};
 pub(crate) use layout::{Access, Layout};
+pub(crate) use place::Place;
+pub(crate) use resolve::Last;
 pub(crate) use runyard_jail::Mount;
 
 /// Which file each sandbox path means.
