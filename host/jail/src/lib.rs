@@ -1,13 +1,23 @@
 //! Starts, confines and reaps the processes of one sandbox.
 //!
 //! A [`Jail`] is started from a [`Spec`] and holds one supervisor, a small program that is built
-//! into this crate. [`Jail::spawn`] starts a [`Command`] in it and returns a [`Run`]. Dropping the
-//! jail, or the death of the host, ends every process in it.
+//! into this crate from `supervisor/`. [`Jail::spawn`] starts a [`Command`] in it and returns a
+//! [`Run`]. Dropping the jail, or the death of the host, ends every process in it.
+//!
+//! This crate serves `runyard-sandbox`, and its API may change in any release.
 
+mod channel;
 mod error;
+mod executable;
 mod jail;
+mod run;
+mod seccomp;
 mod spec;
+#[path = "../supervisor/wire.rs"]
+mod wire;
 
 pub use error::Error;
 pub use jail::Jail;
+pub use run::{Run, Streams};
 pub use spec::{Mount, Spec, Tier};
+pub use wire::{Command, Exit, Features, Limit};

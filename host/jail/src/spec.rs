@@ -38,6 +38,8 @@ pub struct Spec {
     pub mounts: Vec<Mount>,
     /// Whether runs use the host's network, unfiltered.
     pub host_network: bool,
+    /// Whether the namespaces tier fails, not does without, where `/proc` cannot be mounted.
+    pub require_proc: bool,
     /// The most memory that all runs may hold together, in bytes.
     pub max_memory: Option<u64>,
     /// The most processes that may live at once.

@@ -30,6 +30,7 @@ mod enclosure;
 mod error;
 mod files;
 mod interpreter;
+mod limits;
 mod log;
 mod model;
 mod net;
@@ -40,6 +41,7 @@ mod sandbox;
 mod serve;
 mod snapshots;
 mod state;
+mod sync;
 mod system;
 mod view;
 

@@ -1,34 +1,87 @@
 //! The `process` interface.
-#![allow(unused_variables)]
 
-use crate::{Code, Error, Result, Sandbox, call::*};
+mod capture;
+mod child;
+mod launch;
+mod streams;
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+pub(crate) use child::{Child, Shared};
+pub(crate) use launch::{Input, Launch, variables};
+
+use crate::{
+    Code, Error, Result, Sandbox,
+    call::{ByteOutput, Bytes, Outcome, Program, RunOptions, TextOutput},
+    sync::lock,
+};
+
+/// How many background processes are remembered. Past that, the oldest that has ended is forgotten.
+const MAX_HANDLES: usize = 256;
+
+/// What an open sandbox keeps for this interface.
+#[derive(Default)]
+pub(crate) struct Session {
+    background: Mutex<BTreeMap<u32, Arc<Child>>>,
+}
 
 pub(crate) async fn run(
     sandbox: &Sandbox,
     program: Program,
     options: RunOptions,
 ) -> Result<Outcome> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    let core = &sandbox.core;
+    core.enclosure.run(Launch::of(core, program, options)?).await
 }
 
-pub(crate) async fn spawn(sandbox: &Sandbox, program: Program, options: RunOptions) -> Result<u32> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+pub(crate) async fn spawn(
+    sandbox: &Sandbox,
+    program: Program,
+    mut options: RunOptions,
+) -> Result<u32> {
+    let core = &sandbox.core;
+    let lossless = options.lossless.unwrap_or(false);
+    options.timeout_ms.get_or_insert(0);
+    let mut launch = Launch { lossless, ..Launch::of(core, program, options)? };
+    if matches!(launch.input, Input::Nothing) {
+        launch.input = Input::Open;
+    }
+    let child = core.enclosure.spawn(launch).await?;
+
+    let mut background = lock(&core.process.background);
+    let handle = background.last_key_value().map_or(1, |(last, _)| last.wrapping_add(1));
+    if background.len() >= MAX_HANDLES {
+        let ended = background.iter().find(|(_, child)| child.is_gone()).map(|(&handle, _)| handle);
+        background.remove(&ended.ok_or_else(|| {
+            Error::new(
+                Code::TooLarge,
+                format!("{MAX_HANDLES} background processes are running. Kill one first"),
+            )
+        })?);
+    }
+    background.insert(handle, Arc::new(child));
+    Ok(handle)
 }
 
 pub(crate) async fn read_text(sandbox: &Sandbox, handle: u32, wait_ms: u64) -> Result<TextOutput> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    Ok(child(sandbox, handle)?.read_text(Duration::from_millis(wait_ms)).await)
 }
 
 pub(crate) async fn read_bytes(sandbox: &Sandbox, handle: u32, wait_ms: u64) -> Result<ByteOutput> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    Ok(child(sandbox, handle)?.read_bytes(Duration::from_millis(wait_ms)).await)
 }
 
 pub(crate) async fn write(sandbox: &Sandbox, handle: u32, data: Bytes) -> Result<()> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    child(sandbox, handle)?.write(&data).await
 }
 
 pub(crate) async fn close_input(sandbox: &Sandbox, handle: u32) -> Result<()> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    child(sandbox, handle)?.close_input().await;
+    Ok(())
 }
 
 pub(crate) async fn wait(
@@ -36,32 +89,22 @@ pub(crate) async fn wait(
     handle: u32,
     wait_ms: Option<u64>,
 ) -> Result<Option<Outcome>> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    let patience = wait_ms.map_or(Duration::MAX, Duration::from_millis);
+    Ok(tokio::time::timeout(patience, child(sandbox, handle)?.wait()).await.ok())
 }
 
 pub(crate) async fn kill(sandbox: &Sandbox, handle: u32) -> Result<Outcome> {
-    Err(Error::new(Code::Unavailable, "not built yet"))
+    let child = child(sandbox, handle)?;
+    child.kill().await;
+    Ok(child.wait().await)
 }
 
-/// What an open sandbox keeps for this interface.
-#[derive(Default)]
-pub(crate) struct Session {}
-
-/// A command to start in an enclosure.
-#[derive(Debug, Default)]
-pub(crate) struct Launch {
-    /// The executable, by path or by its name on `PATH`, and its arguments.
-    pub argv: Vec<std::ffi::OsString>,
-    /// Variables beside the enclosure's own.
-    pub env: crate::system::Environment,
-    /// The working folder, if not the view's.
-    pub cwd: Option<std::path::PathBuf>,
-    pub timeout: Option<std::time::Duration>,
-    pub merge_output: bool,
-}
-
-impl Launch {
-    pub fn new(argv: impl IntoIterator<Item = impl Into<std::ffi::OsString>>) -> Self {
-        Self { argv: argv.into_iter().map(Into::into).collect(), ..Self::default() }
-    }
+fn child(sandbox: &Sandbox, handle: u32) -> Result<Arc<Child>> {
+    let child = lock(&sandbox.core.process.background).get(&handle).cloned();
+    child.ok_or_else(|| {
+        Error::new(
+            Code::NotFound,
+            format!("there is no background process {handle}. Use a handle from `spawn`"),
+        )
+    })
 }

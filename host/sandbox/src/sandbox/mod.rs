@@ -1,5 +1,6 @@
 //! The [`Sandbox`] handle and what stands behind it.
 
+mod grants;
 mod open;
 
 use std::{
@@ -33,6 +34,7 @@ pub struct Sandbox {
 
 /// What all handles of one open sandbox share.
 pub(crate) struct Core {
+    /// As given, but naming the tier in force.
     pub options: Options,
     pub state: Arc<State>,
     pub python: BasePython,
@@ -117,8 +119,15 @@ impl Core {
         if self.closed.load(Ordering::Relaxed) { Err(Error::closed()) } else { Ok(()) }
     }
 
-    /// Refuses a write of `bytes` more that would pass the disk limit.
-    pub fn reserve_disk(&self, _bytes: u64) -> Result<()> {
-        Ok(())
+    /// Refuses a write of `bytes` more that would pass the disk limit. Blocks.
+    pub fn reserve_disk(&self, bytes: u64) -> Result<()> {
+        self.enclosure.limits.reserve_disk(bytes)
+    }
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        self.enclosure.jail.close_blocking();
+        self.state.close();
     }
 }

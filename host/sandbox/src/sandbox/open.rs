@@ -1,42 +1,137 @@
-//! Opening a sandbox.
+//! Opening a sandbox, in the strongest tier that really works.
 
 use std::sync::Arc;
 
-use super::{Core, Sandbox};
+use super::{Core, Sandbox, grants};
 use crate::{
-    Isolation, Options, Result,
-    dispatch::Caller,
+    Code, Error, Isolation, Options, Result,
+    dispatch::{Caller, blocking},
     enclosure::Enclosure,
     net::{Exposure, Policy},
-    packages::{python, venv},
-    snapshots,
+    packages::{
+        self,
+        python::{self, BasePython},
+        venv,
+    },
+    process, snapshots,
     state::State,
-    system,
-    view::{Access, Layout},
+    system::{self, Environment},
+    view::{Layout, View},
 };
 
+/// What does not depend on the tier.
+#[derive(Clone)]
+struct Site {
+    options: Options,
+    state: Arc<State>,
+    python: BasePython,
+    policy: Arc<Policy>,
+}
+
+/// What does.
+struct Plan {
+    view: View,
+    env: Environment,
+    venv: std::path::PathBuf,
+    notices: Vec<String>,
+}
+
 impl Sandbox {
-    /// Opens a sandbox.
+    /// Opens a sandbox. It fails, and runs nothing, if the confinement cannot be had.
     pub async fn open(options: Options) -> Result<Self> {
+        let site = blocking(move || Site::find(options)).await?;
+        // Without `/proc` some programs fail, so that is the last choice.
+        let choices = match site.options.isolation {
+            Some(tier) => vec![(tier, Some(tier))],
+            None => vec![
+                (Isolation::Namespaces, None),
+                (Isolation::Landlock, None),
+                (Isolation::Namespaces, Some(Isolation::Namespaces)),
+            ],
+        };
+        let mut refusals = Vec::new();
+        for (tier, named) in choices {
+            match site.enter(tier, named).await {
+                Ok(mut core) => {
+                    if let Some((refused, why)) =
+                        refusals.first().filter(|(refused, _)| *refused != tier)
+                    {
+                        core.notices.insert(0, format!("using the `{tier}` tier, since `{refused}` does not work here ({why})"));
+                    }
+                    return Self::furnish(core).await;
+                }
+                Err(error) if error.code() == Code::Unavailable => refusals.push((tier, error)),
+                Err(error) => return Err(error),
+            }
+        }
+        Err(no_tier(refusals))
+    }
+
+    async fn furnish(core: Core) -> Result<Self> {
+        core.state.opened();
+        let caller =
+            Caller { denied: core.options.deny.clone().unwrap_or_default(), ..Caller::default() };
+        let sandbox = Self { core: Arc::new(core), caller };
+        if let Some(requirements) = &sandbox.core.options.packages {
+            packages::preinstall(&sandbox, requirements).await?;
+        }
+        Ok(sandbox)
+    }
+}
+
+fn no_tier(mut refusals: Vec<(Isolation, Error)>) -> Error {
+    refusals.truncate(2);
+    refusals.dedup_by(|a, b| a.1 == b.1);
+    let reasons: Vec<_> = refusals.iter().map(|(tier, why)| format!("`{tier}`: {why}")).collect();
+    let reasons = reasons.join("; ");
+    Error::new(
+        Code::Unavailable,
+        format!(
+            "cannot open the sandbox, so nothing was run ({reasons}). `runyard doctor` tells more"
+        ),
+    )
+}
+
+impl Site {
+    fn find(options: Options) -> Result<Self> {
         let state = Arc::new(State::open(&options)?);
         snapshots::recover(&state)?;
         let python = python::find(&state, &options)?;
         let policy = Policy::new(&options, state.home())?;
-        let isolation = options.isolation.unwrap_or(Isolation::Namespaces);
-        let mut layout = Layout::new(isolation, &state.scratch())?;
-        let mut env = system::lay_out(&mut layout, state.home(), &python, &options)?;
+        Ok(Self { options, state, python, policy })
+    }
+
+    fn plan(&self, tier: Isolation) -> Result<Plan> {
+        let Self { options, state, python, policy } = self;
+        let mut layout = Layout::new(tier, &state.scratch())?;
+        let mut env = system::lay_out(&mut layout, state.home(), python, options)?;
         policy.lay_out(&mut layout, &mut env)?;
-        let venv = venv::lay_out(&mut layout, &mut env, &state, &python, &policy, &options)?;
-        let workdir = layout.mount(state.workspace(), "/workspace", Access::Write)?;
-        layout.protect(&workdir, ".git".as_ref())?;
-        let view = layout.finish(workdir)?;
-        let enclosure =
-            Enclosure::start(isolation, view, env, &policy, state.home(), &options).await?;
+        let venv = venv::lay_out(&mut layout, &mut env, state, python, policy, options)?;
+        let mut notices = Vec::new();
+        let workdir = grants::lay_out(&mut layout, state, options, &mut notices)?;
+        Ok(Plan { view: layout.finish(workdir)?, env, venv, notices })
+    }
+
+    /// Sets the whole of one tier up. `named` is the tier as if the user had asked for it.
+    async fn enter(&self, tier: Isolation, named: Option<Isolation>) -> Result<Core> {
+        let site = self.clone();
+        let Plan { view, env, venv, mut notices } = blocking(move || site.plan(tier)).await?;
+        let Self { mut options, state, python, policy } = self.clone();
+        let granted = process::variables(options.env.iter().flatten())?;
+        options.isolation = named;
+        let mut enclosure =
+            Enclosure::start(tier, view, env, &policy, state.home(), &options).await?;
+        options.isolation = Some(tier);
+        if !enclosure.jail.features().proc {
+            notices.push("/proc cannot be mounted here, so runs have none".into());
+            // The loader would read `/proc/self/exe` to find the libraries beside Python.
+            enclosure.env.extend(
+                python.executable.parent().map(|bin| ("LD_ORIGIN_PATH".into(), bin.into())),
+            );
+        }
+        enclosure.env.extend(granted);
         let exposure = Exposure::open(&options, &enclosure.jail)?;
-        state.opened();
-        let caller =
-            Caller { denied: options.deny.clone().unwrap_or_default(), ..Caller::default() };
-        let core = Core {
+        Ok(Core {
             options,
             state,
             python,
@@ -46,9 +141,8 @@ impl Sandbox {
             process: Default::default(),
             interpreter: Default::default(),
             exposure,
-            notices: Vec::new(),
+            notices,
             closed: false.into(),
-        };
-        Ok(Self { core: Arc::new(core), caller })
+        })
     }
 }

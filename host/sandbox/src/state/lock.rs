@@ -11,26 +11,38 @@ use crate::{Result, error::About};
 
 /// A held lock on a file. Two in one program exclude each other too.
 #[derive(Debug)]
-pub(crate) struct Lock(File);
+pub(crate) struct Lock {
+    file: File,
+    /// The process that took it. A fork of that process must leave it alone.
+    owner: u32,
+}
 
 impl Lock {
+    fn on(file: File) -> Self {
+        Self { file, owner: std::process::id() }
+    }
+
+    pub(super) fn is_owned(&self) -> bool {
+        self.owner == std::process::id()
+    }
+
     /// Waits for the lock, blocking the thread.
     pub fn wait(path: &Path) -> Result<Self> {
         let file = open(path)?;
         file.lock().about(path.display())?;
-        Ok(Self(file))
+        Ok(Self::on(file))
     }
 
     /// Waits for a share of the lock, blocking the thread.
     pub fn share(path: &Path) -> Result<Self> {
         let file = open(path)?;
         file.lock_shared().about(path.display())?;
-        Ok(Self(file))
+        Ok(Self::on(file))
     }
 
     /// Takes the lock if it is free.
     pub fn attempt(path: &Path) -> Result<Option<Self>> {
-        let lock = Self(open(path)?);
+        let lock = Self::on(open(path)?);
         Ok(lock.try_alone().about(path.display())?.then_some(lock))
     }
 
@@ -46,12 +58,12 @@ impl Lock {
 
     /// Whether the locked file is still the one at `path`.
     pub(super) fn is_at(&self, path: &Path) -> bool {
-        matches!((self.0.metadata(), path.metadata()), (Ok(held), Ok(named)) if held.ino() == named.ino())
+        matches!((self.file.metadata(), path.metadata()), (Ok(held), Ok(named)) if held.ino() == named.ino())
     }
 
     /// Tries to hold the lock alone. A share is lost either way.
     pub(super) fn try_alone(&self) -> std::io::Result<bool> {
-        match self.0.try_lock() {
+        match self.file.try_lock() {
             Ok(()) => Ok(true),
             Err(TryLockError::WouldBlock) => Ok(false),
             Err(TryLockError::Error(error)) => Err(error),
@@ -59,12 +71,14 @@ impl Lock {
     }
 
     pub(super) fn back_to_shared(&self) -> std::io::Result<()> {
-        self.0.lock_shared()
+        self.file.lock_shared()
     }
 
     /// Releases the lock, also where a forked child still has the file open.
     pub(super) fn release(&self) {
-        let _ = self.0.unlock();
+        if self.is_owned() {
+            let _ = self.file.unlock();
+        }
     }
 }
 

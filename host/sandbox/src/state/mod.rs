@@ -29,7 +29,7 @@ pub(crate) use lock::Lock;
 use manifest::Manifest;
 pub(crate) use remove::{remove_tree, remove_tree_at};
 
-use crate::{Code, Error, Options, Result, error::About};
+use crate::{Code, Error, Options, Result, error::About, sync::lock};
 
 /// Short, since a socket's path under the scratch space may have only 107 bytes.
 pub(crate) const BOXES: &str = "box";
@@ -94,7 +94,7 @@ impl State {
 
     /// Lets other programs open the sandbox.
     pub fn opened(&self) {
-        self.gate.lock().unwrap_or_else(|poison| poison.into_inner()).take();
+        lock(&self.gate).take();
     }
 
     pub fn home(&self) -> &Home {
@@ -139,11 +139,17 @@ impl State {
 
     /// Gives the state up, and deletes it if it is temporary. No run may be left.
     pub fn close(&self) {
-        if self.temporary {
+        if self.temporary && self.presence.is_owned() {
             // What cannot go now, `gc` removes later.
             let _ = remove_tree(&self.folder);
         }
         self.presence.release();
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 

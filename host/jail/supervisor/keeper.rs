@@ -1,0 +1,124 @@
+//! One run: starting it, reporting its exit, and ending its whole tree on demand.
+
+use std::{
+    fs::File,
+    io::{self, Read, Write},
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::{net::UnixStream, process::ExitStatusExt},
+    },
+    process::{self, ExitStatus, Stdio},
+};
+
+use crate::{
+    cgroup::OomKills,
+    family::Family,
+    sys::{self, POLLIN, SIGCHLD, SIGINT, SIGUSR1, SIGUSR2, WNOHANG},
+    wire::{self, Command, Exit, Limit},
+};
+
+/// The signal by which the warden tells a keeper that its run has passed a limit.
+pub const fn signal_for(limit: Limit) -> i32 {
+    match limit {
+        Limit::Memory => SIGUSR1,
+        Limit::Processes => SIGUSR2,
+    }
+}
+
+/// What a keeper takes over from the launcher.
+pub struct Keeper {
+    pub family: Family,
+    /// The warden's id as a keeper sees it: 0 from inside a process namespace.
+    pub warden: i32,
+    pub oom_kills: Option<OomKills>,
+}
+
+impl Keeper {
+    /// Keeps a run until its last process is gone. `fds` are those of a [`wire::SPAWN`].
+    pub fn keep(&self, fds: Vec<OwnedFd>) -> io::Result<()> {
+        let mut fds = fds.into_iter();
+        let mut next = || fds.next().ok_or_else(|| sys::errno(sys::EMFILE));
+        let (channel, streams) = (UnixStream::from(next()?), [next()?, next()?, next()?]);
+        sys::set_attribute(sys::PR_SET_CHILD_SUBREAPER, 1)?;
+        let signals = sys::Signals::of(&[SIGUSR1, SIGUSR2, SIGCHLD])?;
+        let oom_kills = || self.oom_kills.as_ref().map(OomKills::count);
+        let earlier_kills = oom_kills();
+        let report = |exit| (&channel).write_all(&wire::frame(&exit));
+        let first = match start(&wire::read(&channel)?, streams, next().ok())? {
+            Ok(pid) => pid,
+            Err(code) => return report(Exit { code, limit: None }),
+        };
+
+        let mut exited = false;
+        let limit = 'watch: loop {
+            let [told, _] =
+                sys::poll([(Some(channel.as_fd()), POLLIN), (Some(signals.as_fd()), POLLIN)], None);
+            while let Some(signal) = signals.take() {
+                let is_for = |limit: &Limit| signal == (signal_for(*limit), Some(self.warden));
+                if let Some(limit) = [Limit::Memory, Limit::Processes].into_iter().find(is_for) {
+                    break 'watch Some(limit);
+                }
+            }
+            loop {
+                match sys::wait(WNOHANG) {
+                    Ok(Some((pid, status))) if pid == first && !exited => {
+                        exited = true;
+                        let limit = (!status.success() && oom_kills() > earlier_kills)
+                            .then_some(Limit::Memory);
+                        if report(Exit { code: code(status), limit }).is_err() || limit.is_some() {
+                            break 'watch None;
+                        }
+                    }
+                    Ok(Some(_)) => {}
+                    Ok(None) => break,
+                    Err(_) => return Ok(()),
+                }
+            }
+            let mut order = [0];
+            if told {
+                match (&channel).read(&mut order) {
+                    Ok(1) if order == [wire::INTERRUPT] && !exited => {
+                        self.family.signal(-first, SIGINT)
+                    }
+                    Ok(1) => {}
+                    _ => break None,
+                }
+            }
+        };
+        let mut status = None;
+        self.family
+            .end_all(|pid, ended| status = status.or((pid == first && !exited).then_some(ended)));
+        status.map_or(Ok(()), |status| report(Exit { code: code(status), limit }))
+    }
+}
+
+/// Starts the command and returns its id. If it cannot start, says why as a shell would, and
+/// returns a shell's exit code.
+fn start(
+    command: &Command,
+    streams: [OwnedFd; 3],
+    extra: Option<OwnedFd>,
+) -> io::Result<Result<i32, i32>> {
+    let [stdin, stdout, stderr] = streams;
+    let mut complaints = File::from(stderr.try_clone()?);
+    let (program, arguments) = command.argv.split_first().ok_or_else(|| sys::errno(sys::EINVAL))?;
+    if let Err(error) = std::env::set_current_dir(&command.cwd) {
+        writeln!(complaints, "cannot work in {}: {error}", command.cwd.display())?;
+        return Ok(Err(126));
+    }
+    let stdin = if command.no_input { Stdio::null() } else { stdin.into() };
+    let mut process = process::Command::new(program);
+    process.args(arguments).env_clear().envs(command.env.iter().map(|(name, value)| (name, value)));
+    sys::prepare(process.stdin(stdin).stdout(stdout).stderr(stderr), extra);
+    match process.spawn() {
+        Ok(child) => Ok(Ok(child.id() as i32)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            writeln!(complaints, "{}: not found", program.display()).map(|()| Err(127))
+        }
+        Err(error) => writeln!(complaints, "{}: {error}", program.display()).map(|()| Err(126)),
+    }
+}
+
+fn code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or_else(|| -status.signal().unwrap_or(sys::SIGKILL))
+}

@@ -1,0 +1,148 @@
+//! Watching what all runs use together, and ending the run that uses most when it is too much.
+
+use std::{
+    collections::HashMap,
+    fs::{self, File},
+    os::unix::fs::MetadataExt,
+};
+
+use crate::{
+    family::{Family, field},
+    keeper,
+    sys::{self, SIGKILL},
+    wire::Limit,
+};
+
+/// The process limit allows this many threads for each process, on average.
+pub const THREADS_PER_PROCESS: u64 = 16;
+
+pub struct Watch {
+    pub max_memory: Option<u64>,
+    pub max_processes: Option<u64>,
+    /// The sandbox's own `/dev/shm`.
+    pub shared_memory: Option<File>,
+    pub looks: u64,
+}
+
+struct Run {
+    keeper: i32,
+    processes: Vec<i32>,
+    threads: u64,
+    private: u64,
+    shared: u64,
+    /// Memory files that are open, which count whether or not they are mapped.
+    files: u64,
+}
+
+impl Watch {
+    /// Takes one look, and returns whether any run is alive.
+    pub fn look(&mut self, family: &Family, launcher: i32) -> bool {
+        let look = family.look();
+        // Reading every descriptor is slow, so most looks leave it out.
+        let with_files = self.max_memory.is_some() && self.looks.is_multiple_of(8);
+        self.looks += 1;
+        let keepers = look.children(launcher).into_iter();
+        let mut runs: Vec<_> = keepers
+            .map(|keeper| Run::measure(family, keeper, look.descendants(keeper), with_files))
+            .collect();
+
+        let load = |run: &Run| (run.processes.len() as u64).max(run.threads / THREADS_PER_PROCESS);
+        if self.max_processes.is_some_and(|max| runs.iter().map(load).sum::<u64>() > max) {
+            end(family, runs.iter().max_by_key(|run| load(run)), Limit::Processes);
+        } else if self.has_too_much_memory(&runs) {
+            // So far, pages shared after a fork were counted once for each process.
+            runs.iter_mut().for_each(|run| run.apportion(family));
+            if self.has_too_much_memory(&runs) {
+                end(
+                    family,
+                    runs.iter().max_by_key(|run| run.private + run.shared.max(run.files)),
+                    Limit::Memory,
+                );
+            }
+        }
+        !runs.is_empty()
+    }
+
+    fn has_too_much_memory(&self, runs: &[Run]) -> bool {
+        let sum = |part: fn(&Run) -> u64| runs.iter().map(part).sum::<u64>();
+        let files = self
+            .shared_memory
+            .as_ref()
+            .and_then(|folder| sys::used_bytes(folder).ok())
+            .unwrap_or(0);
+        // A file that is mapped shows in both figures.
+        let shared = sum(|run| run.shared).max(files + sum(|run| run.files));
+        self.max_memory.is_some_and(|max| sum(|run| run.private) + shared > max)
+    }
+}
+
+impl Run {
+    fn measure(family: &Family, keeper: i32, processes: Vec<i32>, with_files: bool) -> Self {
+        let mut run = Self { keeper, processes, threads: 0, private: 0, shared: 0, files: 0 };
+        let mut files = HashMap::new();
+        for &pid in &run.processes {
+            let status = status_of(family, pid);
+            let (private, shared) = resident(&status);
+            run.threads += field(&status, "Threads:");
+            run.private += private;
+            run.shared += shared;
+            if with_files {
+                files.extend(
+                    family.list(pid, "fd").into_iter().filter_map(|fd| memory_file(pid, fd)),
+                );
+            }
+        }
+        run.files = files.values().sum();
+        run
+    }
+
+    fn apportion(&mut self, family: &Family) {
+        (self.private, self.shared) = (0, 0);
+        for &pid in &self.processes {
+            let shares = family.read(pid, "smaps_rollup");
+            let (private, shared) = match (
+                field(&shares, "Pss_Anon:") + field(&shares, "SwapPss:"),
+                field(&shares, "Pss_Shmem:"),
+            ) {
+                // A process can hide its shares, but not its status.
+                (0, 0) => resident(&status_of(family, pid)),
+                (private, shared) => (private << 10, shared << 10),
+            };
+            self.private += private;
+            self.shared += shared;
+        }
+    }
+}
+
+/// A process's status. If its first thread has exited, only the others tell of its memory.
+fn status_of(family: &Family, pid: i32) -> String {
+    let status = family.read(pid, "status");
+    if status.contains("\nVmRSS:") {
+        return status;
+    }
+    family.list(pid, "task").last().map_or(status, |thread| family.read(thread, "status"))
+}
+
+/// The private and the shared bytes of a status. Pages of files do not count: they can be dropped.
+fn resident(status: &str) -> (u64, u64) {
+    let private = field(status, if status.contains("\nRssAnon:") { "RssAnon:" } else { "VmRSS:" });
+    ((private + field(status, "VmSwap:")) << 10, field(status, "RssShmem:") << 10)
+}
+
+/// The inode and size of a descriptor's file, if `memfd_create` made it.
+fn memory_file(pid: i32, fd: i32) -> Option<(u64, u64)> {
+    let link = format!("/proc/{pid}/fd/{fd}");
+    let is_memory =
+        fs::read_link(&link).ok()?.as_os_str().as_encoded_bytes().starts_with(b"/memfd:");
+    is_memory
+        .then(|| fs::metadata(&link).ok())
+        .flatten()
+        .map(|file| (file.ino(), file.blocks() * 512))
+}
+
+fn end(family: &Family, run: Option<&Run>, limit: Limit) {
+    let Some(run) = run else { return };
+    // The keeper hears first, so that it knows the reason when it sees the deaths.
+    family.signal(run.keeper, keeper::signal_for(limit));
+    run.processes.iter().for_each(|&pid| family.signal(pid, SIGKILL));
+}

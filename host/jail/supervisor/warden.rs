@@ -1,0 +1,115 @@
+//! The part of the supervisor that stays outside the confinement.
+
+use std::{
+    net::TcpListener,
+    os::{fd::AsFd, unix::net::UnixStream},
+    time::{Duration, Instant},
+};
+
+use crate::{
+    Failure, Step,
+    answer::Answerer,
+    cgroup::Cgroup,
+    family::Family,
+    launcher::{self, Origin},
+    sys::*,
+    usage::Watch,
+    wire::{self, Setup},
+};
+
+/// From the launcher: a run has started.
+pub const WAKE: u8 = b'w';
+/// From the launcher, with the sandbox's `/dev/shm`.
+pub const SHARED_MEMORY: u8 = b'm';
+/// From the launcher, with the door.
+pub const DOOR: u8 = b'o';
+/// From the launcher, after the door, with the seccomp listener.
+pub const LISTENER: u8 = b'l';
+
+/// How often the limits are checked while a run is alive.
+const PERIOD: Duration = Duration::from_millis(50);
+
+/// Starts the launcher and watches over it. Returns, in both processes, when the sandbox is empty.
+pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
+    set_attribute(PR_SET_CHILD_SUBREAPER, 1).step("become a subreaper")?;
+    let host = watch_process(setup.host_pid).ok();
+    let (link, launcher_link) = UnixStream::pair().step("make a socket")?;
+    let ids = ids().step("read the user's id")?;
+    let (mut cgroup, oom_kills) = Cgroup::create(setup, ids.0).unzip();
+    let mut origin = Origin { warden: std::process::id() as i32, ids, oom_kills };
+    if !setup.questions.is_empty() {
+        // What the warden does for a run, it must do with no more rights than the run has.
+        drop_capabilities().step("drop capabilities")?;
+        Answerer::check_machine(setup)?;
+    }
+
+    let network = if setup.host_network { 0 } else { CLONE_NEWNET };
+    let all = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | network;
+    let namespaces = if setup.namespaces { all } else { 0 };
+    let forked = match cgroup.as_ref().map(|cgroup| fork(namespaces, Some(&cgroup.folder))) {
+        Some(Ok(forked)) => forked,
+        _ => {
+            (cgroup, origin.oom_kills) = (None, None);
+            fork(namespaces, None).step(if setup.namespaces {
+                "make a user namespace"
+            } else {
+                "fork"
+            })?
+        }
+    };
+    let Some(launcher) = forked else {
+        drop((link, host, cgroup));
+        return launcher::run(control, launcher_link, setup, origin);
+    };
+    drop(launcher_link);
+
+    let family = Family::open(false, 0).step("open /proc")?;
+    // The warden may hold many sockets for runs.
+    let _ = set_limit(RLIMIT_NOFILE, 1 << 14);
+    let max_memory = setup.max_memory.filter(|_| cgroup.is_none());
+    let mut watch =
+        Watch { max_memory, max_processes: setup.max_processes, shared_memory: None, looks: 0 };
+    let (mut answerer, mut door, mut next_look) = (None::<Answerer>, 0, None::<Instant>);
+    loop {
+        // A child that the host forked may hold its end of `control` open, so the host is watched too.
+        let watched = [
+            (Some(control.as_fd()), POLLRDHUP),
+            (host.as_ref().map(AsFd::as_fd), POLLIN),
+            (Some(link.as_fd()), POLLIN),
+            (answerer.as_ref().map(AsFd::as_fd), POLLIN),
+        ];
+        let [closed, host_gone, told, asked] =
+            poll(watched, next_look.map(|time| time.saturating_duration_since(Instant::now())));
+        if closed || host_gone {
+            break;
+        }
+        if told {
+            let Some((what, mut fds)) = receive(&link) else { break };
+            match (what, fds.pop(), &answerer) {
+                (SHARED_MEMORY, Some(fd), _) => watch.shared_memory = Some(fd.into()),
+                (DOOR, Some(fd), _) => {
+                    door = TcpListener::from(fd).local_addr().map_or(0, |address| address.port())
+                }
+                (LISTENER, Some(fd), _) => {
+                    answerer = Some(Answerer::new(fd, setup, &family, launcher, door))
+                }
+                (wire::DIAL, Some(fd), Some(answerer)) => {
+                    drop(launcher::dial(fd, |address| answerer.dial(address)))
+                }
+                _ => next_look = next_look.or_else(|| Some(Instant::now() + PERIOD)),
+            }
+        } else if let Some(answerer) = answerer.as_mut().filter(|_| asked) {
+            answerer.answer_one();
+        }
+        let began = Instant::now();
+        if next_look.is_some_and(|due| due <= began) {
+            let alive = watch.look(&family, launcher);
+            answerer.iter_mut().for_each(Answerer::release_closed_ports);
+            // With many processes to look at, spend at most a tenth of a core on it.
+            next_look =
+                alive.then(|| Instant::now() + PERIOD.max(began.elapsed() * 9).min(PERIOD * 10));
+        }
+    }
+    family.end_all(|_, _| {});
+    Ok(())
+}

@@ -1,0 +1,304 @@
+//! A running command as the host sees it: its streams, its time limit and its end.
+
+use std::{
+    future::pending,
+    sync::{Arc, OnceLock, Weak},
+    time::Duration,
+};
+
+use runyard_jail::{Command, Exit, Run, Streams};
+use tokio::{
+    io::AsyncWriteExt,
+    net::unix::pipe,
+    sync::Notify,
+    time::{Instant, sleep_until},
+};
+
+use super::{
+    capture::Capture,
+    launch::{Input, Launch},
+    streams::Output,
+};
+use crate::{
+    Code, Error, Result,
+    call::{ByteOutput, Outcome, TextOutput},
+    enclosure::Enclosure,
+    error::About,
+    limits::{Limit, Limits},
+    net::Door,
+    sync::lock,
+};
+
+/// A command and all that it starts. Dropping this ends them.
+pub(crate) struct Child {
+    shared: Arc<Shared>,
+    /// Whether what the command left in the background outlives this handle.
+    released: bool,
+}
+
+/// What a child shares with the task that tends it.
+pub(crate) struct Shared {
+    run: Run,
+    input: tokio::sync::Mutex<Option<pipe::Sender>>,
+    outputs: [Output; 2],
+    started: Instant,
+    limits: Arc<Limits>,
+    door: Arc<Door>,
+    door_mark: u64,
+    /// The limit for which the host ended the run.
+    stopped_by: OnceLock<Limit>,
+    /// Set when the first process has exited.
+    ending: OnceLock<(Exit, Duration)>,
+    /// Set when no process is left.
+    gone: OnceLock<()>,
+    /// Told of new output and of either end.
+    changed: Notify,
+}
+
+impl Child {
+    pub(crate) async fn start(enclosure: &Enclosure, launch: Launch) -> Result<Self> {
+        let mut env = enclosure.env.clone();
+        env.extend(launch.env);
+        let cwd = launch.cwd.unwrap_or_else(|| enclosure.view.workdir.clone());
+        if launch
+            .argv
+            .iter()
+            .map(AsRef::as_ref)
+            .chain([cwd.as_os_str()])
+            .any(|text| text.as_encoded_bytes().contains(&0))
+        {
+            return Err(Error::invalid(
+                "a command, argument or path cannot hold a NUL. Pass such data as input or in a file",
+            ));
+        }
+        let no_input = matches!(launch.input, Input::Nothing);
+        let command = Command { argv: launch.argv, env: env.into_iter().collect(), cwd, no_input };
+
+        let pipes = || {
+            let (input, stdin) = pipe::pipe()?;
+            let [stdout, stderr] =
+                [(); 2].map(|()| Output::new(launch.max_output, launch.lossless));
+            let ((out, stdout), (err, stderr)) = (stdout?, stderr?);
+            let stderr = if launch.merge_output { stdout.try_clone()? } else { stderr };
+            let streams =
+                Streams { stdin: stdin.into_blocking_fd()?, stdout, stderr, extra: launch.channel };
+            std::io::Result::Ok((input, [out, err], streams))
+        };
+        let (input, outputs, streams) = pipes().about("making pipes")?;
+        let (open_input, given) = match launch.input {
+            Input::Nothing => (None, None),
+            Input::Given(bytes) => (None, Some((input, bytes))),
+            Input::Open => (Some(input), None),
+        };
+        let (door_mark, started) = (enclosure.door.mark(), Instant::now());
+        let shared = Arc::new(Shared {
+            run: enclosure.jail.spawn(&command, streams).await?,
+            input: open_input.into(),
+            outputs,
+            started,
+            limits: Arc::clone(&enclosure.limits),
+            door: Arc::clone(&enclosure.door),
+            door_mark,
+            stopped_by: OnceLock::new(),
+            ending: OnceLock::new(),
+            gone: OnceLock::new(),
+            changed: Notify::new(),
+        });
+        tokio::spawn(Arc::clone(&shared).tend(given, launch.timeout));
+        Ok(Self { shared, released: false })
+    }
+
+    pub fn watch(&self) -> Weak<Shared> {
+        Arc::downgrade(&self.shared)
+    }
+
+    pub fn has_exited(&self) -> bool {
+        self.shared.ending.get().is_some()
+    }
+
+    /// Whether no process of the tree is left.
+    pub fn is_gone(&self) -> bool {
+        self.shared.is_gone()
+    }
+
+    /// Waits for the command to exit, and takes the output that is unread.
+    pub async fn wait(&self) -> Outcome {
+        let shared = &self.shared;
+        let (exit, duration) = shared.until(|| shared.ending.get()).await;
+        let stopped_by = shared.stopped_by.get().copied().filter(|_| exit.code < 0);
+        let limit = stopped_by.or(exit.limit.map(Limit::from));
+        let timed_out = matches!(limit, Some(Limit::Time(_)));
+        let [(stdout, cut), (stderr, more_cut)] = self.take(|capture| capture.take_text(false));
+        let mut notices = shared.door.refusals_since(shared.door_mark);
+        notices.extend(limit.map(|limit| shared.limits.explain(limit)));
+        Outcome {
+            stdout,
+            stderr,
+            exit_code: if timed_out { 124 } else { exit.code },
+            timed_out,
+            truncated: cut + more_cut > 0,
+            dropped_bytes: cut + more_cut,
+            limit: limit.map(|limit| limit.name().into()),
+            notices,
+            duration_ms: duration.as_millis() as u64,
+        }
+    }
+
+    /// Waits for the command to exit, and lets what it left in the background live on unheard.
+    pub async fn finish(mut self) -> Outcome {
+        let outcome = self.wait().await;
+        self.take(|capture| *capture = Capture::new(0));
+        self.released = true;
+        outcome
+    }
+
+    /// Ends the whole tree, and returns when it is gone.
+    pub async fn kill(&self) {
+        self.shared.stop(None);
+        self.shared.vanished().await;
+    }
+
+    /// Sends SIGINT to the command's process group, as Ctrl-C would.
+    pub fn interrupt(&self) {
+        self.shared.run.interrupt();
+    }
+
+    /// Takes unread output, waiting up to `wait` for some.
+    pub async fn read_text(&self, wait: Duration) -> TextOutput {
+        let done = self.await_output(wait, Capture::has_text).await;
+        let [(stdout, cut), (stderr, more_cut)] = self.take(|capture| capture.take_text(!done));
+        TextOutput { stdout, stderr, dropped_bytes: cut + more_cut, done }
+    }
+
+    /// Takes unread output as bytes, waiting up to `wait` for some.
+    pub async fn read_bytes(&self, wait: Duration) -> ByteOutput {
+        let done = self.await_output(wait, |capture| !capture.is_empty()).await;
+        let [(stdout, cut), (stderr, more_cut)] = self.take(Capture::take_bytes);
+        ByteOutput {
+            stdout: stdout.into(),
+            stderr: stderr.into(),
+            dropped_bytes: cut + more_cut,
+            done,
+        }
+    }
+
+    pub async fn write(&self, bytes: &[u8]) -> Result<()> {
+        let closed = || Error::new(Code::Closed, "the process's input is closed");
+        let mut input = self.shared.input.lock().await;
+        input.as_mut().ok_or_else(closed)?.write_all(bytes).await.map_err(|_| closed())
+    }
+
+    pub async fn close_input(&self) {
+        self.shared.input.lock().await.take();
+    }
+
+    /// Gathers all that has been written so far, waits if that is nothing, and says whether the
+    /// command had exited by then.
+    async fn await_output(&self, wait: Duration, has_some: fn(&Capture) -> bool) -> bool {
+        let outputs = &self.shared.outputs;
+        outputs.iter().for_each(Output::flush);
+        let ready = || {
+            (self.has_exited() || outputs.iter().any(|output| has_some(&lock(&output.capture))))
+                .then_some(())
+        };
+        if !wait.is_zero() {
+            let _ = tokio::time::timeout(wait, self.shared.until(ready)).await;
+        }
+        self.has_exited()
+    }
+
+    fn take<T>(&self, take: impl Fn(&mut Capture) -> T) -> [T; 2] {
+        self.shared.outputs.each_ref().map(|output| {
+            let taken = take(&mut lock(&output.capture));
+            output.taken.notify_one();
+            taken
+        })
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if !self.released {
+            self.shared.stop(None);
+        }
+    }
+}
+
+impl Shared {
+    /// Begins to end the tree, perhaps for a limit.
+    pub fn stop(&self, limit: Option<Limit>) {
+        if let Some(limit) = limit.filter(|_| self.ending.get().is_none()) {
+            let _ = self.stopped_by.set(limit);
+        }
+        self.run.kill();
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.gone.get().is_some()
+    }
+
+    /// Waits until no process of the tree is left.
+    pub async fn vanished(&self) {
+        self.until(|| self.gone.get()).await;
+    }
+
+    async fn until<T>(&self, condition: impl Fn() -> Option<T>) -> T {
+        loop {
+            let changed = self.changed.notified();
+            if let Some(value) = condition() {
+                return value;
+            }
+            changed.await;
+        }
+    }
+
+    /// Serves the streams and the time limits for as long as any process of the tree lives.
+    async fn tend(
+        self: Arc<Self>,
+        given: Option<(pipe::Sender, Vec<u8>)>,
+        timeout: Option<Duration>,
+    ) {
+        let life = async {
+            let exit = self.run.exit().await;
+            self.outputs.iter().for_each(Output::flush);
+            let _ = self.ending.set((exit, self.started.elapsed()));
+            self.changed.notify_waiters();
+            self.run.gone().await;
+        };
+        let feed = async {
+            if let Some((mut pipe, bytes)) = given {
+                // A command need not read its input.
+                let _ = pipe.write_all(&bytes).await;
+            }
+        };
+        let time_out = async {
+            if let Some((timeout, deadline)) =
+                timeout.and_then(|timeout| Some((timeout, self.started.checked_add(timeout)?)))
+            {
+                sleep_until(deadline).await;
+                if self.ending.get().is_none() {
+                    self.stop(Some(Limit::Time(timeout)));
+                }
+            }
+        };
+        let expire = async {
+            if let Some(end) = self.limits.expiry {
+                sleep_until(end).await;
+                self.stop(Some(Limit::Lifetime));
+            }
+        };
+        let chores = async {
+            let [stdout, stderr] = self.outputs.each_ref().map(|output| output.pump(&self.changed));
+            tokio::join!(stdout, stderr, feed, time_out, expire);
+            pending().await
+        };
+        tokio::select! {
+            biased;
+            () = life => {}
+            () = chores => {}
+        }
+        self.outputs.iter().for_each(Output::flush);
+        let _ = self.gone.set(());
+        self.changed.notify_waiters();
+    }
+}
