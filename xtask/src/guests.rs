@@ -1,0 +1,107 @@
+//! The components that are committed as built files, so that the host needs no Wasm target.
+//!
+//! Two compilers make different bytes, so a file is not checked by building it again. A record
+//! holds the hash of the sources and of each file that was built from them.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::wasm_target::{self, TARGET};
+
+/// Each component, as cargo names it and where it is committed.
+const BUILT: [(&str, &str); 7] = [
+    ("coder.wasm", "host/wasm/agents/coder.wasm"),
+    ("embedded.wasm", "examples/embedding/agent.wasm"),
+    ("provider.wasm", "host/wasm/agents/provider.wasm"),
+    ("runner.wasm", "host/wasm/agents/runner.wasm"),
+    ("examples/conformance.wasm", "tests/guests/built/conformance.wasm"),
+    ("examples/probe.wasm", "tests/guests/built/probe.wasm"),
+    ("examples/relay.wasm", "tests/guests/built/relay.wasm"),
+];
+
+const SOURCES: [&str; 13] = [
+    "examples/embedding/guest",
+    "examples/embedding/orders.wit",
+    "guest-sdk/Cargo.lock",
+    "guest-sdk/Cargo.toml",
+    "guest-sdk/coder",
+    "guest-sdk/provider",
+    "guest-sdk/runner",
+    "guest-sdk/rust/Cargo.toml",
+    "guest-sdk/rust/src",
+    "host/wasm/src/trace/script.rs",
+    "tests/guests/Cargo.toml",
+    "tests/guests/src",
+    "wit",
+];
+
+const RECORD: &str = "guest-sdk/built.lock";
+
+/// Builds every component, and writes it and the record into the repository at `root`.
+pub fn build(root: &Path) -> Result<()> {
+    let target = env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), |dir| root.join(dir));
+    let target = target.join("guests");
+    let status = wasm_target::cargo(&target)?
+        .current_dir(root.join("guest-sdk"))
+        .args(["build", "--release", "--workspace", "--lib", "--examples", "--target", TARGET])
+        .env("CARGO_TARGET_DIR", &target)
+        .env("CARGO_ENCODED_RUSTFLAGS", remaps(root).join("\x1f"))
+        .status()?;
+    ensure!(status.success(), "the guests do not build");
+    for (name, path) in BUILT {
+        let bytes = fs::read(target.join(TARGET).join("release").join(name))?;
+        // Cargo rebuilds the host if a file that it embeds is so much as touched.
+        if fs::read(root.join(path)).ok().as_ref() != Some(&bytes) {
+            fs::write(root.join(path), bytes).context(path)?;
+        }
+    }
+    fs::write(root.join(RECORD), record(root)?).context(RECORD)
+}
+
+/// Fails if the sources or the built files have changed since they were last built.
+pub fn check(root: &Path) -> Result<()> {
+    let fresh = fs::read_to_string(root.join(RECORD)).context(RECORD)? == record(root)?;
+    ensure!(fresh, "the built guests are stale. Run `cargo xtask guests` and commit the result");
+    Ok(())
+}
+
+/// Flags that keep this machine's paths out of panic messages.
+fn remaps(root: &Path) -> Vec<String> {
+    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let cargo_home = cargo_home.or(env::home_dir().map(|home| home.join(".cargo")));
+    let registries = cargo_home.and_then(|home| fs::read_dir(home.join("registry/src")).ok());
+    let registries = registries.into_iter().flatten().flatten().map(|entry| entry.path());
+    // Of the prefixes that match, the last one counts.
+    let prefixes = env::home_dir().into_iter().chain([root.into()]).chain(registries);
+    prefixes.map(|prefix| format!("--remap-path-prefix={}=", prefix.display())).collect()
+}
+
+fn record(root: &Path) -> Result<String> {
+    let mut sources = blake3::Hasher::new();
+    for source in SOURCES {
+        hash_tree(root, source.as_ref(), &mut sources)?;
+    }
+    let mut record =
+        format!("# Written by `cargo xtask guests`.\n{} sources\n", sources.finalize());
+    for (_, path) in BUILT {
+        record += &format!("{} {path}\n", blake3::hash(&fs::read(root.join(path)).context(path)?));
+    }
+    Ok(record)
+}
+
+fn hash_tree(root: &Path, path: &Path, hasher: &mut blake3::Hasher) -> Result<()> {
+    let Ok(entries) = fs::read_dir(root.join(path)) else {
+        let content = fs::read(root.join(path)).with_context(|| path.display().to_string())?;
+        hasher.update(format!("{} {}\n", blake3::hash(&content), path.display()).as_bytes());
+        return Ok(());
+    };
+    let mut names = entries.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
+    // Editors keep their own files under such names.
+    names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
+    names.sort();
+    names.iter().try_for_each(|name| hash_tree(root, &path.join(name), hasher))
+}
