@@ -78,7 +78,9 @@ pub fn report(error: &anyhow::Error, json: bool) -> Option<u8> {
     if json {
         let code = error
             .downcast_ref::<runyard_sandbox::Error>()
-            .map_or("other", |error| error.code().as_str());
+            .map(|error| error.code().as_str())
+            .or(error.downcast_ref().map(runyard_wasm::Error::code))
+            .unwrap_or("other");
         let _ = print(format!(
             "{}\n",
             serde_json::json!({"error": {"code": code, "message": message}})

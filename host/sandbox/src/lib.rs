@@ -50,5 +50,5 @@ pub use error::{Code, Error, Result};
 pub use model::{ChatModel, PendingCompletion};
 pub use options::{Installer, Isolation, Mount, Network, Options};
 pub use sandbox::{Info, Sandbox};
-pub use serve::serve;
+pub use serve::{Fault, Server, serve};
 pub use state::Home;

@@ -1,0 +1,93 @@
+//! `runyard serve`.
+
+mod child;
+
+use std::{
+    ffi::OsString,
+    io::{self, IsTerminal},
+    path::PathBuf,
+};
+
+use runyard_sandbox::{Code, Error, Fault, Sandbox, Server};
+use runyard_wasm::{Agent, AgentOptions, Finished};
+use serde::Deserialize;
+use tokio::io::{BufReader, stdin, stdout};
+
+use super::{Context, run::ModelFlags};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The sandbox's options as a JSON object, in place of the flags for them
+    #[arg(long, value_name = "JSON")]
+    options: Option<String>,
+    /// Serve the composed agent that this command runs, such as `wasmtime run …`
+    #[arg(last = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+impl Args {
+    pub async fn run(self, context: &Context) -> anyhow::Result<u8> {
+        let opened = self.open(context).await;
+        if let [program, args @ ..] = &self.command[..] {
+            return child::serve(&Server::new(&opened?), program, args).await;
+        }
+        let input = BufReader::with_capacity(64 << 10, stdin());
+        match opened {
+            Ok(sandbox) => {
+                let server =
+                    Server::new(&sandbox).with_host_methods().method("agent.run", run_agent);
+                server.serve(input, stdout()).await?;
+                Ok(0)
+            }
+            Err(error) if io::stdin().is_terminal() => Err(error),
+            Err(error) => {
+                terminal::note(&format!("runyard: {error:#}"));
+                let reason = error.downcast();
+                let reason = reason.unwrap_or_else(|error| Error::new(Code::Io, error.to_string()));
+                Server::refuse(reason, input, stdout()).await?;
+                Ok(1)
+            }
+        }
+    }
+
+    async fn open(&self, context: &Context) -> anyhow::Result<Sandbox> {
+        let options = match &self.options {
+            None => context.options(),
+            Some(json) => {
+                let invalid = |why| Error::new(Code::InvalidInput, format!("--options: {why}"));
+                // A flag such as --deny must not be dropped in silence.
+                if context.options() != runyard_sandbox::Options::new().workspace(".") {
+                    return Err(invalid(
+                        "it replaces the sandbox's flags. Give one or the other".into(),
+                    )
+                    .into());
+                }
+                serde_json::from_str(json).map_err(|error| invalid(error.to_string()))?
+            }
+        };
+        let model = self.model.connect()?;
+        let sandbox = context.open_with(options).await?;
+        Ok(model.map_or(sandbox.clone(), |model| sandbox.with_model(model)))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RunAgent {
+    agent: PathBuf,
+    #[serde(default)]
+    task: String,
+    #[serde(default)]
+    options: AgentOptions,
+    #[serde(default)]
+    deny: Vec<runyard_sandbox::call::Interface>,
+}
+
+async fn run_agent(sandbox: Sandbox, params: RunAgent) -> Result<Finished, Fault> {
+    let fault = |error: runyard_wasm::Error| Fault::new(error.code(), error);
+    let agent = Agent::load(&params.agent, sandbox.home()).await.map_err(fault)?;
+    agent.run(&sandbox.denying(params.deny), &params.task, params.options).await.map_err(fault)
+}

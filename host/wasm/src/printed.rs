@@ -1,0 +1,121 @@
+//! A guest's standard output and standard error, captured up to a cap.
+
+use std::{
+    io,
+    pin::Pin,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    task::{Context, Poll},
+};
+
+use bytes::Bytes;
+use tokio::io::AsyncWrite;
+use wasmtime_wasi::{
+    cli::{IsTerminal, StdoutStream},
+    p2::{OutputStream, Pollable, StreamResult},
+};
+
+use crate::{AgentOptions, options::OnPrint};
+
+/// A stream that never fails or blocks, so that printing too much does not change what a guest does.
+#[derive(Clone)]
+pub(crate) struct Printed(Arc<Mutex<Capture>>);
+
+struct Capture {
+    kept: Vec<u8>,
+    /// How much of `kept` has been passed to `on_print`.
+    shown: usize,
+    dropped: u64,
+    limit: usize,
+    on_print: Option<OnPrint>,
+}
+
+impl Printed {
+    pub fn new(options: &AgentOptions) -> Self {
+        let (limit, on_print) = (options.print_limit(), options.on_print.clone());
+        let capture = Capture { kept: Vec::new(), shown: 0, dropped: 0, limit, on_print };
+        Self(Arc::new(Mutex::new(capture)))
+    }
+
+    /// The text that was kept, and how many bytes were dropped.
+    pub fn finish(&self) -> (String, u64) {
+        let mut capture = self.capture();
+        let end = capture.kept.len();
+        capture.show(end);
+        (String::from_utf8_lossy(&capture.kept).into_owned(), capture.dropped)
+    }
+
+    fn append(&self, bytes: &[u8]) {
+        let mut capture = self.capture();
+        let start = capture.kept.len();
+        let (kept, dropped) = bytes.split_at(bytes.len().min(capture.limit - start));
+        capture.kept.extend_from_slice(kept);
+        capture.dropped += dropped.len() as u64;
+        if let Some(newline) = kept.iter().rposition(|&byte| byte == b'\n') {
+            capture.show(start + newline + 1);
+        }
+    }
+
+    fn capture(&self) -> MutexGuard<'_, Capture> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Capture {
+    fn show(&mut self, end: usize) {
+        if let Some(on_print) = &self.on_print {
+            String::from_utf8_lossy(&self.kept[self.shown..end]).lines().for_each(&**on_print);
+        }
+        self.shown = end;
+    }
+}
+
+impl IsTerminal for Printed {
+    fn is_terminal(&self) -> bool {
+        false
+    }
+}
+
+impl StdoutStream for Printed {
+    fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
+        Box::new(self.clone())
+    }
+
+    fn p2_stream(&self) -> Box<dyn OutputStream> {
+        Box::new(self.clone())
+    }
+}
+
+impl OutputStream for Printed {
+    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
+        self.append(&bytes);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> StreamResult<()> {
+        Ok(())
+    }
+
+    fn check_write(&mut self) -> StreamResult<usize> {
+        Ok(64 << 10)
+    }
+}
+
+#[wasmtime_wasi::async_trait]
+impl Pollable for Printed {
+    async fn ready(&mut self) {}
+}
+
+impl AsyncWrite for Printed {
+    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.append(bytes);
+        Poll::Ready(Ok(bytes.len()))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}

@@ -1,0 +1,57 @@
+//! Finding an agent's bytes.
+
+use std::{
+    borrow::Cow,
+    fs::File,
+    io::{ErrorKind, Read},
+    path::Path,
+};
+
+use crate::{Error, Result};
+
+/// Built from `guest-sdk/` by `cargo xtask guests`, so that the host needs no Wasm target.
+const BUILT_IN: [(&str, &[u8]); 2] = [
+    ("runner", include_bytes!("../agents/runner.wasm")),
+    ("coder", include_bytes!("../agents/coder.wasm")),
+];
+
+/// wasmtime does not bound the work of compiling, so the size of its input is bounded here.
+const MAX_SIZE: u64 = 256 << 20;
+
+/// The component that `source` names: a built-in agent, or else a file.
+pub(crate) fn read(source: &Path) -> Result<Cow<'static, [u8]>> {
+    // Compared as text: `./runner` is the way to name a file that is called like a built-in.
+    if let Some((_, bytes)) = BUILT_IN.iter().find(|(name, _)| source.as_os_str() == *name) {
+        return Ok(Cow::Borrowed(bytes));
+    }
+    let name = source.display();
+    let mut bytes = Vec::new();
+    match File::open(source).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let built_in = BUILT_IN.map(|(name, _)| name).join(", ");
+            return Err(Error::NotFound(format!(
+                "there is no agent {name}. Give the path of a .wasm file, or one of: {built_in}"
+            )));
+        }
+        read => read.map_err(Error::io(source))?,
+    };
+    check(&name.to_string(), &bytes)?;
+    Ok(bytes.into())
+}
+
+/// Refuses what is plainly not a component, in words that say what it is.
+pub(crate) fn check(name: &str, bytes: &[u8]) -> Result<()> {
+    let fault = match bytes {
+        [0, b'a', b's', b'm', _, _, 0, 0, ..] => {
+            "is a core Wasm module, not a component. Build it for the target wasm32-wasip2, or \
+             wrap it with `wasm-tools component new`"
+        }
+        [0, b'a', b's', b'm', ..] if bytes.len() as u64 > MAX_SIZE => "is larger than 256 MiB",
+        [0, b'a', b's', b'm', ..] => return Ok(()),
+        _ if name.ends_with(".py") => {
+            "is not a Wasm component. To run a script, give it as the task of the agent `runner`"
+        }
+        _ => "is not a Wasm component. `runyard new` starts a project that builds one",
+    };
+    Err(Error::InvalidAgent(format!("{name} {fault}")))
+}

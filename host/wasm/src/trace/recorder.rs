@@ -1,0 +1,89 @@
+//! Writing a trace.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use runyard_sandbox::call::Call;
+use rustix::{
+    fs::{Mode, OFlags},
+    io::Errno,
+};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{MAX_SIZE, script::VERSION};
+use crate::{Error, Result, backend::Answer};
+
+/// Writes each line whole and unbuffered, before the guest sees the reply, so a crash loses none.
+pub(crate) struct Recorder {
+    file: File,
+    path: PathBuf,
+    size: u64,
+}
+
+/// A call with its answer. Being a struct, it keeps the method at the start of the line.
+#[derive(Serialize)]
+struct Answered<'a, T> {
+    #[serde(flatten)]
+    call: &'a Call,
+    #[serde(flatten)]
+    answer: Field<T>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Field<T> {
+    Result(T),
+    Error(runyard_sandbox::Error),
+}
+
+impl Recorder {
+    pub fn create(path: &Path, task: &str) -> Result<Self> {
+        // The path is often in the workspace, where an earlier run may have left a link or a FIFO.
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC | OFlags::CLOEXEC;
+        let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK;
+        let file = rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR)
+            .map_err(|errno| match errno {
+                Errno::LOOP | Errno::NXIO => {
+                    io::Error::other("a link or a pipe is in the trace's place. Give another path")
+                }
+                errno => errno.into(),
+            })
+            .map_err(Error::io(path))?;
+        let mut recorder = Self { file: file.into(), path: path.into(), size: 0 };
+        recorder.write(&json!({"runyard_trace": VERSION, "task": task}))?;
+        Ok(recorder)
+    }
+
+    pub fn call(&mut self, call: &Call, answer: &Answer) -> Result<()> {
+        let answer =
+            answer.as_ref().map_or_else(|error| Field::Error(error.clone()), Field::Result);
+        self.write(&Answered { call, answer })
+    }
+
+    pub fn reading(&mut self, source: &str, value: &impl Serialize) -> Result<()> {
+        self.write(&json!({"reading": source, "result": value}))
+    }
+
+    pub fn finish(&mut self, result: &Result<String, String>) -> Result<()> {
+        self.write(&match result {
+            Ok(answer) => json!({"ok": answer}),
+            Err(reason) => json!({"err": reason}),
+        })
+    }
+
+    fn write(&mut self, line: &impl Serialize) -> Result<()> {
+        let mut line =
+            serde_json::to_vec(line).map_err(|error| Error::io(&self.path)(error.into()))?;
+        line.push(b'\n');
+        self.size += line.len() as u64;
+        if self.size > MAX_SIZE {
+            let message = "the trace passed its limit of 1 GiB. Run the agent without recording";
+            return Err(Error::LimitExceeded(message.into()));
+        }
+        self.file.write_all(&line).map_err(Error::io(&self.path))
+    }
+}
