@@ -1,9 +1,11 @@
 //! Running an installer against a stage, in one of two enclosures.
 
 use std::{
-    ffi::OsString,
+    collections::VecDeque,
+    ffi::{OsStr, OsString},
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use super::{
@@ -32,7 +34,8 @@ use crate::{
 const PIP_INERT: &str = include_str!("helpers/pip_inert.py");
 /// How much of an installer's output an error quotes, from its end.
 const QUOTED_LINES: usize = 40;
-const QUOTED_WIDTH: usize = 400;
+const MAX_LINE: usize = 1000;
+const POLL: Duration = Duration::from_millis(100);
 
 /// One install, which holds the sandbox's lock on packages.
 pub(super) struct Job<'a> {
@@ -54,6 +57,7 @@ impl Job<'_> {
     /// Installs wheels in an enclosure of its own, where no package's code runs and which no run of
     /// the sandbox can reach. Only this may write the shared cache.
     pub async fn apart(&self) -> Result<Stage> {
+        self.sandbox.core.enclosure.limits.admit().await?;
         let (core, lock) = (Arc::clone(&self.sandbox.core), Arc::clone(&self.lock));
         let (policy, isolation) = (&self.sandbox.core.policy, core.enclosure.isolation);
         let from_index = self.request.needs == Needs::Index;
@@ -64,6 +68,11 @@ impl Job<'_> {
             let mut layout = Layout::new(isolation, &stage.path)?;
             let mut env = system::lay_out(&mut layout, home, &core.python, &options)?;
             core.policy.lay_out(&mut layout, &mut env)?;
+            if !core.enclosure.jail.features().proc {
+                // The loader would read `/proc/self/exe` to find the libraries beside Python.
+                let bin = core.python.executable.parent();
+                env.extend(bin.map(|bin| ("LD_ORIGIN_PATH".into(), bin.into())));
+            }
             let tools = Tools::of(home).mount(&mut layout)?;
             let seen = layout.scratch_folder("/")?;
             prepare(&stage, &seen, &tools, &core)?;
@@ -120,25 +129,28 @@ impl Job<'_> {
         launch.argv.extend(listed);
         launch.argv.push("--".into());
         launch.argv.extend(self.request.direct.iter().map(Into::into));
-        let outcome = self.run(site, launch).await?;
+        let (outcome, last) = self.run(site, launch).await?;
         if outcome.exit_code != 0 {
-            return Err(self.failure(&outcome));
+            let told: Vec<_> = last.into_iter().chain(outcome.notices).collect();
+            let head = format!("{} failed, and the venv is unchanged", self.installer);
+            return Err(Error::new(Code::InstallFailed, format!("{head}:\n{}", told.join("\n"))));
         }
 
         // Installers compile with the venv's Python, which by now would run the new `.pth` files.
         let python = &self.sandbox.core.python;
+        self.sandbox.progress("Compiling bytecode");
         let mut compile = Launch::new([&python.executable]);
         compile.argv.extend(["-I", "-S", "-c", BYTECODE].map(Into::into));
         compile.argv.push(site.stage.join(stage::VENV).join(python.site()).into());
         compile.argv.extend(site.cache.map(|cache| cache.join("bytecode").into()));
         // Packages work without bytecode, so how this ends does not matter.
-        site.enclosure.run(compile).await.map(drop)
+        self.run(site, compile).await.map(drop)
     }
 
     fn command(&self, site: &Site<'_>, builds: bool) -> Launch {
         let python = site.stage.join(stage::VENV).join("bin/python");
         let mut argv: Vec<OsString> = Vec::new();
-        let mut add = |words: &[&dyn AsRef<std::ffi::OsStr>]| {
+        let mut add = |words: &[&dyn AsRef<OsStr>]| {
             argv.extend(words.iter().map(|word| word.as_ref().to_owned()));
         };
         match self.installer {
@@ -170,18 +182,28 @@ impl Job<'_> {
         Launch { env, merge_output: true, ..Launch::new(argv) }
     }
 
-    async fn run(&self, site: &Site<'_>, launch: Launch) -> Result<Outcome> {
-        site.enclosure.run(launch).await
-    }
-
-    fn failure(&self, outcome: &Outcome) -> Error {
-        let lines: Vec<_> = outcome.stdout.lines().filter(|line| !is_noise(line)).collect();
-        let quoted = lines[lines.len().saturating_sub(QUOTED_LINES)..].iter();
-        let quoted = quoted.map(|line| &line[..line.floor_char_boundary(QUOTED_WIDTH)]);
-        let told: Vec<_> = quoted.chain(outcome.notices.iter().map(String::as_str)).collect();
-        let message =
-            format!("{} failed, and the venv is unchanged:\n{}", self.installer, told.join("\n"));
-        Error::new(Code::InstallFailed, message)
+    /// Runs a command, showing its lines as progress. Returns how it ended, and its last lines.
+    async fn run(&self, site: &Site<'_>, launch: Launch) -> Result<(Outcome, VecDeque<String>)> {
+        let child = site.enclosure.spawn(launch).await?;
+        let (mut unfinished, mut last) = (String::new(), VecDeque::new());
+        loop {
+            let output = child.read_text(POLL).await;
+            // Closing the sandbox does not reach an enclosure apart from it.
+            self.sandbox.core.check_open()?;
+            unfinished += &output.stdout;
+            let is_all = output.done || unfinished.len() > MAX_LINE;
+            let end = if is_all { unfinished.len() } else { unfinished.rfind('\n').unwrap_or(0) };
+            for line in unfinished[..end].lines().filter(|line| !is_noise(line)) {
+                let line = &line[..line.floor_char_boundary(MAX_LINE)];
+                self.sandbox.progress(line);
+                last.push_back(line.into());
+                last.drain(..last.len().saturating_sub(QUOTED_LINES));
+            }
+            unfinished.drain(..end);
+            if output.done {
+                return Ok((child.wait().await, last));
+            }
+        }
     }
 }
 

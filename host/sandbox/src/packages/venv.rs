@@ -10,7 +10,7 @@ use cap_std::fs::Dir;
 
 use super::{LOCK, base, change, dist, python::BasePython, scripts, tools::Tools, tree};
 use crate::{
-    Code, Error, Options, Result,
+    Error, Options, Result,
     error::About,
     net::Policy,
     sandbox::Core,
@@ -96,14 +96,11 @@ pub(super) fn series_in_use(venv: &Dir) -> Vec<String> {
 pub(super) fn check_series(venv: &Dir, python: &BasePython) -> Result<()> {
     let in_use = series_in_use(venv);
     match in_use.first() {
-        Some(other) if !in_use.contains(&python.series) => Err(Error::new(
-            Code::Unavailable,
-            format!(
-                "this sandbox's packages are for {other}, not Python {}. Open it with --python \
+        Some(other) if !in_use.contains(&python.series) => Err(Error::invalid(format!(
+            "this sandbox's packages are for {other}, not Python {}. Open it with --python \
                  {other}, or start afresh with `runyard reset`",
-                python.version
-            ),
-        )),
+            python.version
+        ))),
         _ => Ok(()),
     }
 }
@@ -167,6 +164,14 @@ impl Frame<'_> {
 
     fn mend(&self, venv: &Dir) -> io::Result<()> {
         let bin = tree::make_folder(venv, "bin")?;
+        // Such as `python3.11`, after a move to 3.12.
+        for name in tree::names(&bin)? {
+            if name.as_encoded_bytes().starts_with(b"python3.")
+                && bin.read_link_contents(&name).is_ok()
+            {
+                bin.remove_file(name)?;
+            }
+        }
         scripts::point_at(&bin, &self.venv)?;
         let pip = scripts::header(&self.venv) + include_str!("helpers/pip_script.py");
         tree::write(&bin, "pip", pip, 0o755)?;

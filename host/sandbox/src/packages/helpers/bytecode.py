@@ -47,7 +47,10 @@ def compile_files(paths: list[str]) -> list[bytes]:
         from multiprocessing import get_context
 
         workers = min(len(os.sched_getaffinity(0)), MAX_WORKERS)
-        with contextlib.suppress(OSError), ProcessPoolExecutor(workers, get_context("fork")) as pool:
+        with (
+            contextlib.suppress(OSError),
+            ProcessPoolExecutor(workers, get_context("fork")) as pool,
+        ):
             return list(pool.map(compile_file, paths, chunksize=8))
     return [compile_file(path) for path in paths]
 
