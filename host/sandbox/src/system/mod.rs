@@ -28,6 +28,7 @@ const ETC: &[&str] = &[
     "alternatives",
     "ca-certificates",
     "crypto-policies",
+    "debian_version",
     "fonts",
     "ld-musl-aarch64.path",
     "ld-musl-x86_64.path",
