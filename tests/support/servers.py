@@ -197,7 +197,7 @@ class Index(Server):
 
 
 class Proxy(Server):
-    """A user's own HTTP proxy. It reaches only `servers`, each by the host and port of its `url`."""
+    """A user's own HTTP proxy. It reaches only `servers`, each by its `url`."""
 
     def __init__(self, *servers, **server):
         super().__init__(**server)

@@ -1,5 +1,6 @@
 //! The parts of the host's system that every run may read.
 
+mod nix_shell;
 mod nixos;
 
 use std::{
@@ -57,6 +58,7 @@ pub(crate) fn lay_out(
     for name in TOP_FOLDERS {
         let path = Path::new("/").join(name);
         match fs::read_link(&path) {
+            _ if nixos::replaces(layout, &path) => {}
             Ok(target) if layout.has_own_root() => layout.link(name, &target)?,
             _ if path.exists() => {
                 home.check_apart(&path)?;

@@ -1,13 +1,65 @@
-//! What binary wheels need on NixOS.
+//! What binary wheels need on NixOS, which has no libraries at the usual paths.
 
-use crate::{Options, Result, state::Home, system::Environment, view::Layout};
+use std::{env, path::Path};
+
+use super::nix_shell::Shell;
+use crate::{
+    Options, Result,
+    state::Home,
+    system::{Environment, prepend},
+    view::{Access, Layout},
+};
+
+pub(super) const STORE: &str = "/nix/store";
+pub(super) const SYSTEM: &str = "/run/current-system";
+const CERTIFICATES: &str = "/etc/ssl/certs/ca-certificates.crt";
+
+pub(super) fn is_running() -> bool {
+    Path::new("/etc/NIXOS").exists()
+}
+
+/// The folder in which programs built for other distributions look for their loader.
+fn loader_folder() -> &'static str {
+    if env::consts::ARCH == "x86_64" { "/lib64" } else { "/lib" }
+}
+
+/// Whether [`extend`] fills this folder. The host's own has at best a stand-in for the loader.
+pub(super) fn replaces(layout: &Layout, folder: &Path) -> bool {
+    folder == Path::new(loader_folder()) && layout.has_own_root() && is_running()
+}
 
 /// On NixOS, adds the store and the libraries that wheels expect. Blocks.
 pub(super) fn extend(
-    _layout: &mut Layout,
-    _env: &mut Environment,
-    _home: &Home,
-    _options: &Options,
+    layout: &mut Layout,
+    env: &mut Environment,
+    home: &Home,
+    options: &Options,
 ) -> Result<()> {
+    if !is_running() {
+        return Ok(());
+    }
+    let shell = Shell::load(home, options)?;
+    // The entries of `/etc` are links through `/etc/static`, which is itself a part of the store.
+    for path in [STORE, SYSTEM, "/etc/static", "/etc/zoneinfo"].map(Path::new) {
+        if path.exists() {
+            layout.show(path)?;
+        }
+    }
+    if let Some(name) = shell.loader.file_name().filter(|_| layout.has_own_root()) {
+        layout.mount(&shell.loader, Path::new(loader_folder()).join(name), Access::Read)?;
+    }
+
+    prepend(env, "PATH", &Path::new(SYSTEM).join("sw/bin"));
+    for folder in shell.programs.iter().rev() {
+        prepend(env, "PATH", folder);
+    }
+    for folder in shell.libraries.iter().rev() {
+        prepend(env, "LD_LIBRARY_PATH", folder);
+    }
+    // Without a root of its own a run gets the host's loader, and if that is nix-ld, it asks this.
+    env.insert("NIX_LD".into(), shell.loader.into());
+    for name in ["SSL_CERT_FILE", "NIX_SSL_CERT_FILE"] {
+        env.insert(name.into(), CERTIFICATES.into());
+    }
     Ok(())
 }

@@ -1,0 +1,150 @@
+//! Evaluating the built-in `nix-shell` expression outside the jail, once for each system generation.
+
+use std::{
+    env,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::nixos::{STORE, SYSTEM};
+use crate::{
+    Code, Error, Options, Result,
+    error::About,
+    state::{Home, make_private},
+};
+
+const EXPRESSION: &str = include_str!("shell.nix");
+/// The first NUL sets the answer apart from whatever set-up hooks print.
+const REPORT: &str = r#"printf '\0%s' "$RUNYARD_LIBRARIES" "$RUNYARD_PROGRAMS" "$RUNYARD_LOADER""#;
+const CHANNEL: &str = "/nix/var/nix/profiles/per-user/root/channels/nixos";
+const ERROR_LINES: usize = 8;
+
+/// The store paths that the expression gives.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Shell {
+    /// The system generation under which it was evaluated.
+    generation: PathBuf,
+    pub libraries: Vec<PathBuf>,
+    pub programs: Vec<PathBuf>,
+    pub loader: PathBuf,
+}
+
+impl Shell {
+    /// The cached result, or a new one if the system has changed or a path was collected. Blocks.
+    pub fn load(home: &Home, options: &Options) -> Result<Self> {
+        let packages = serde_json::json!(options.nix_packages.as_deref().unwrap_or_default());
+        let (packages, search_path) = (packages.to_string(), search_path(options));
+        let key = blake3::hash([EXPRESSION, &packages, &search_path].join("\0").as_bytes());
+        let folder = home.cache().join("nix-1").join(&key.to_hex()[..20]);
+        let record = folder.join("shell.json");
+        let generation = fs::read_link(SYSTEM).unwrap_or_default();
+        let is_current = |shell: &Self| shell.generation == generation;
+        if let Some(shell) = Self::read(&record).filter(is_current) {
+            return Ok(shell);
+        }
+
+        make_private(&folder)?;
+        let lock = File::create(folder.join("lock")).about(folder.display())?;
+        lock.lock().about(folder.display())?;
+        let earlier = match Self::read(&record) {
+            Some(shell) if is_current(&shell) => return Ok(shell),
+            earlier => earlier,
+        };
+        match Self::evaluate(&packages, &search_path, generation) {
+            Ok(shell) => {
+                shell.keep_from_collection(&folder);
+                let json = serde_json::to_vec(&shell).about(record.display())?;
+                fs::write(&record, json).about(record.display())?;
+                Ok(shell)
+            }
+            // An upgraded machine that is now offline does better with the old libraries than none.
+            Err(error) => earlier.ok_or(error),
+        }
+    }
+
+    /// The record at `path`, if it is whole and all that it names is still in the store.
+    fn read(path: &Path) -> Option<Self> {
+        let shell: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+        let is_whole = shell.paths().all(|path| path.exists());
+        is_whole.then_some(shell)
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.libraries.iter().chain(&self.programs).chain([&self.loader])
+    }
+
+    fn evaluate(packages: &str, search_path: &str, generation: PathBuf) -> Result<Self> {
+        tracing::info!("fetching the libraries that wheels need, with nix-shell");
+        let failed = |cause: &str| {
+            let message = format!(
+                "nix-shell could not provide the libraries that wheels need. Check nix_packages, \
+                 NIX_PATH and the network:\n{cause}"
+            );
+            Error::new(Code::Unavailable, message)
+        };
+        let output = nix("nix-shell")
+            .args([
+                "--pure", "--argstr", "packages", packages, "--run", REPORT, "--expr", EXPRESSION,
+            ])
+            .env("NIX_PATH", search_path)
+            .output()
+            .map_err(|error| failed(&error.to_string()))?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let existing = |list| env::split_paths(list).filter(|path| path.exists()).collect();
+        match printed.split('\0').collect::<Vec<_>>()[..] {
+            [.., libraries, programs, loader] if output.status.success() => Ok(Self {
+                generation,
+                libraries: existing(libraries),
+                programs: existing(programs),
+                loader: loader.into(),
+            }),
+            _ => {
+                let errors = String::from_utf8_lossy(&output.stderr);
+                let lines: Vec<_> = errors.trim().lines().collect();
+                Err(failed(&lines[lines.len().saturating_sub(ERROR_LINES)..].join("\n")))
+            }
+        }
+    }
+
+    /// Registers the paths as roots. If that fails, [`Self::read`] notices their collection.
+    fn keep_from_collection(&self, folder: &Path) {
+        let depth = Path::new(STORE).components().count() + 1;
+        let packages = self.paths().map(|path| path.components().take(depth).collect::<PathBuf>());
+        let mut command = nix("nix-store");
+        command.arg("--realise").args(packages).arg("--add-root").arg(folder.join("root"));
+        if !command.arg("--indirect").output().is_ok_and(|output| output.status.success()) {
+            tracing::warn!(
+                "nix-store could not keep the wheels' libraries from garbage collection"
+            );
+        }
+    }
+}
+
+/// One of the system's own nix programs. `PATH` and the working folder may be the workspace's.
+fn nix(program: &str) -> Command {
+    let mut command = Command::new(Path::new(SYSTEM).join("sw/bin").join(program));
+    command.current_dir("/").stdin(Stdio::null());
+    command
+}
+
+/// The user's `NIX_PATH` without what lies in the workspace, or else NixOS's own nixpkgs, since
+/// services and MCP clients start programs without the variable.
+fn search_path(options: &Options) -> String {
+    let workspace = options.workspace.as_ref().and_then(|path| path.canonicalize().ok());
+    let in_workspace = |entry: &str| {
+        let path = Path::new(entry.split_once('=').map_or(entry, |(_, path)| path));
+        let mut steps = path.ancestors().filter_map(|step| step.canonicalize().ok());
+        let top = workspace.as_ref().filter(|_| path.is_absolute());
+        top.is_some_and(|top| steps.any(|step| step.starts_with(top)))
+    };
+    let given = env::var("NIX_PATH").unwrap_or_default();
+    let kept: Vec<_> = given.split(':').filter(|entry| !in_workspace(entry)).collect();
+    match kept.join(":") {
+        kept if !kept.is_empty() => kept,
+        _ if Path::new(CHANNEL).exists() => format!("nixpkgs={CHANNEL}"),
+        _ => "nixpkgs=flake:nixpkgs".into(),
+    }
+}
