@@ -62,10 +62,12 @@ class NixOS:
         nix = shutil.which("nix")
         for path in [nix, *needed_by(nix)]:
             self.copy(path, NIX)
-        for name in ["nix-shell", "nix-store"]:
+        for name in ["nix-shell", "nix-store", "build-remote"]:
             start = f'LD_LIBRARY_PATH={NIX} exec -a {name} {NIX}/nix "$@"'
             self.write(SYSTEM / "sw/bin" / name, f"#!/bin/sh\necho {name} >>/calls\n{start}\n")
-        self.write("/etc/nix/nix.conf", "build-users-group =\nsandbox = false\nsubstituters =\n")
+        settings = ["build-users-group =", "sandbox = false", "substituters ="]
+        settings.append(f"build-hook = {SYSTEM}/sw/bin/build-remote")
+        self.write("/etc/nix/nix.conf", "\n".join(settings))
         self.write(f"{CHANNEL}/default.nix", Path(__file__).with_name("nixpkgs.nix").read_text())
         self.copy(self.at(NIX / "libstdc++.so.6"), "/packages/gcc/lib")
         self.copy(self.loader, "/packages/glibc/lib")
@@ -104,8 +106,25 @@ class NixOS:
     def enter(self):
         """The start of a command line that runs in the imitation."""
         return [
-            *(shutil.which("bwrap"), "--bind", self.root, "/", "--dev", "/dev", "--proc", "/proc"),
-            *("--ro-bind", LIBRARY, PREFIX / "lib" / PYTHON.name, "--bind", self.shared, self.shared),
+            *(
+                shutil.which("bwrap"),
+                "--bind",
+                self.root,
+                "/",
+                "--dev",
+                "/dev",
+                "--bind",
+                "/proc",
+                "/proc",
+            ),
+            *(
+                "--ro-bind",
+                LIBRARY,
+                PREFIX / "lib" / PYTHON.name,
+                "--bind",
+                self.shared,
+                self.shared,
+            ),
         ]
 
     def run(self, *command):

@@ -12,7 +12,7 @@ CPP = LOAD.format("libstdc++.so.6")
 def test_wheels_find_their_libraries(nixos, each_tier):
     assert "cannot open shared object file" in nixos.run("python3", "-c", CPP).stderr
     box = nixos.adopt(each_tier).open()
-    assert box.info.isolation == each_tier.tier
+    assert box.info.isolation == each_tier.tier, box.info.notices
     box.output(CPP)
     assert "cannot open shared object file" in box.python(CPP, env=[["LD_LIBRARY_PATH", ""]]).stderr
     assert box.shell("/usr/bin/env cat $SSL_CERT_FILE").stdout == "certificates"
@@ -40,7 +40,7 @@ def test_a_users_packages_give_programs_and_libraries(nixos, each_tier):
 def test_a_package_name_stays_text(nixos, host, name):
     with pytest.raises(OpenError) as refusal:
         nixos.adopt(host).open(nix_packages=[name])
-    assert f"nixpkgs has no package {name}" in str(refusal.value)
+    assert f"nixpkgs has no package {name}" in str(refusal.value).replace("\\", "")
     assert not nixos.at("/ran").exists()
 
 

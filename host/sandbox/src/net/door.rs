@@ -53,8 +53,7 @@ impl Door {
         let credentials = format!("runyard:{}{}", random_id()?, random_id()?);
         let variables = proxy_variables(policy, &format!("http://{credentials}@127.0.0.1:{port}"));
         for (name, value) in variables.into_iter().chain(gateway::variables(policy)) {
-            // What the user set for runs stands.
-            env.entry(name.into()).or_insert(value.into());
+            env.insert(name.into(), value.into());
         }
 
         let notices = Arc::<Notices>::default();
@@ -103,7 +102,7 @@ impl Keeper {
         let served = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(IDLE_LIMIT)
-            .max_buf_size(MAX_HEADER_BYTES)
+            .max_header_size(MAX_HEADER_BYTES)
             .preserve_header_case(true)
             .serve_connection(TokioIo::new(stream), service)
             .with_upgrades()

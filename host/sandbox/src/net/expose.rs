@@ -10,7 +10,7 @@ use runyard_jail::Jail;
 use tokio::net::TcpStream;
 
 use super::listen::Server;
-use crate::{Code, Error, Options, Result, error::About};
+use crate::{Code, Error, Isolation, Network, Options, Result, error::About};
 
 /// Offers the sandbox's servers on the host's loopback until it is dropped.
 pub(crate) struct Exposure {
@@ -19,12 +19,14 @@ pub(crate) struct Exposure {
 }
 
 impl Exposure {
-    /// Starts listening as the `expose` option says.
+    /// Starts listening as the `expose` option says. `options` name the tier in force.
     pub fn open(options: &Options, jail: &Arc<Jail>) -> Result<Self> {
+        let shares_ports = options.isolation != Some(Isolation::Namespaces)
+            || options.network == Some(Network::Host);
         let (mut ports, mut servers) = (Vec::new(), Vec::new());
         for text in options.expose.iter().flatten() {
             let (outer, inner) = parse(text)?;
-            if outer == inner && shares_ports(jail) {
+            if shares_ports && outer == inner {
                 // The run's own listener is on the host's loopback, and needs the port for itself.
                 ports.push((inner, inner));
                 continue;
@@ -49,12 +51,6 @@ impl Exposure {
     pub fn ports(&self) -> Vec<(u16, u16)> {
         self.ports.clone()
     }
-}
-
-/// Whether the jail's loopback is the host's own, in which case its door takes up a port here.
-fn shares_ports(jail: &Jail) -> bool {
-    let rebound = jail.door().local_addr().and_then(TcpListener::bind);
-    rebound.is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse)
 }
 
 /// The host's port and the sandbox's.

@@ -83,7 +83,7 @@ impl Shell {
                 "nix-shell could not provide the libraries that wheels need. Check nix_packages, \
                  NIX_PATH and the network:\n{cause}"
             );
-            Error::new(Code::Unavailable, message)
+            Error::new(Code::InstallFailed, message)
         };
         let output = nix("nix-shell")
             .args([
@@ -101,11 +101,7 @@ impl Shell {
                 programs: existing(programs),
                 loader: loader.into(),
             }),
-            _ => {
-                let errors = String::from_utf8_lossy(&output.stderr);
-                let lines: Vec<_> = errors.trim().lines().collect();
-                Err(failed(&lines[lines.len().saturating_sub(ERROR_LINES)..].join("\n")))
-            }
+            _ => Err(failed(&last_lines(&String::from_utf8_lossy(&output.stderr)))),
         }
     }
 
@@ -121,6 +117,15 @@ impl Shell {
             );
         }
     }
+}
+
+/// The end of nix's log, without the colours that it uses even in a pipe.
+fn last_lines(log: &str) -> String {
+    let mut pieces = log.trim().split("\x1b[");
+    let mut plain = String::from(pieces.next().unwrap_or(""));
+    plain.extend(pieces.filter_map(|piece| Some(piece.split_once(char::is_alphabetic)?.1)));
+    let lines: Vec<_> = plain.lines().collect();
+    lines[lines.len().saturating_sub(ERROR_LINES)..].join("\n")
 }
 
 /// One of the system's own nix programs. `PATH` and the working folder may be the workspace's.

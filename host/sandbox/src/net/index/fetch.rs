@@ -126,16 +126,14 @@ pub(super) fn failure(code: Code, url: &Url, deed: &str) -> Error {
 /// The error for a response that is not the one hoped for.
 pub(super) fn bad_status(response: &Response) -> Error {
     let (url, status) = (response.url(), response.status());
-    match status {
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-            let advice = "Check the credentials in the host's pip settings or netrc";
-            failure(Code::PermissionDenied, url, &format!("answered {status}. {advice}"))
-        }
-        StatusCode::NOT_FOUND | StatusCode::GONE => {
-            failure(Code::NotFound, url, &format!("answered {status}"))
-        }
-        _ => failure(Code::Unavailable, url, &format!("answered {status}. Try again later")),
-    }
+    let check = "Check the credentials in the host's pip settings or netrc";
+    let (code, advice) = match status {
+        StatusCode::UNAUTHORIZED => (Code::PermissionDenied, check),
+        StatusCode::FORBIDDEN => (Code::Denied, check),
+        StatusCode::NOT_FOUND | StatusCode::GONE => (Code::NotFound, "Check the name"),
+        _ => (Code::Unavailable, "Try again later"),
+    };
+    failure(code, url, &format!("answered {status}. {advice}"))
 }
 
 /// The error for a request that failed, or for a body that did.

@@ -124,7 +124,7 @@ async fn project_page(
     let wants_json = asks(header::ACCEPT, page::JSON);
     let project = index.project(name, if refresh { Reuse::Never } else { Reuse::Fresh }).await?;
     // Indexes kept in object stores answer 403 for every project that they lack.
-    for failure in project.failures.iter().filter(|error| !error.message().contains("403")) {
+    for failure in project.failures.iter().filter(|error| error.code() != Code::Denied) {
         notices.add(failure.message());
     }
     let caching = match project.fresh_for().as_secs() {
