@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 from support import machine
+from support.front_ends import FRONT_ENDS
 from support.host import BUILD, Host, require
 
+OTHER_FRONT_ENDS = sorted(set(FRONT_ENDS) - {"serve"})
 TIERS = {"namespaces": (), "landlock": ("no_userns",)}
 MACHINES = {
     **TIERS,
@@ -73,3 +75,36 @@ def each_tier(request, make_host):
 def each_machine(request, make_host):
     """A host for each tier, Landlock also at ABI 4, as this user and as an ordinary one."""
     return make_host(*MACHINES[request.param])
+
+
+@pytest.fixture(
+    params=[f"serve:{name}" for name in MACHINES]
+    + [f"{name}:namespaces" for name in OTHER_FRONT_ENDS]
+)
+def case(request):
+    """A front end and a machine: JSON-RPC on every machine, and the others on this one."""
+    return request.param.split(":")
+
+
+@pytest.fixture
+def case_host(case, make_host):
+    return make_host(*MACHINES[case[1]])
+
+
+@pytest.fixture
+def open_box(case, case_host):
+    """Opens a sandbox through the case's front end."""
+    boxes = []
+
+    def open_box(**options):
+        boxes.append(FRONT_ENDS[case[0]](case_host, **options))
+        return boxes[-1]
+
+    yield open_box
+    for box in boxes:
+        box.close()
+
+
+@pytest.fixture
+def box(open_box):
+    return open_box()

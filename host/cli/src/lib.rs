@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use clap::{Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::commands::{Context, exec, files, mcp, packages, run, serve, snapshot};
+use crate::commands::{Context, exec, files, mcp, packages, run, serve, snapshot, upkeep};
 
 /// A local sandbox for AI agents: a workspace, a venv and Python that the kernel confines.
 #[derive(Parser)]
@@ -45,6 +45,17 @@ enum Command {
     Mcp(mcp::Args),
     /// Serve the sandbox as JSON-RPC on stdio
     Serve(serve::Args),
+    /// Show which confinement works on this machine, and why
+    Doctor,
+    /// Forget a workspace's packages and scratch space; its files stay
+    Reset(upkeep::Scope),
+    /// Remove sandboxes whose workspace is gone, and unused caches
+    Gc(upkeep::Scope),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -60,6 +71,10 @@ impl Command {
             Self::Compose(args) => args.run(context).await,
             Self::Mcp(args) => args.run(context).await,
             Self::Serve(args) => args.run(context).await,
+            Self::Doctor => upkeep::doctor(context).await,
+            Self::Reset(scope) => scope.reset(context),
+            Self::Gc(scope) => scope.collect_garbage(context),
+            Self::Completions { shell } => upkeep::completions(shell),
         }
     }
 }

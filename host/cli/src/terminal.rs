@@ -25,6 +25,46 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     plain.into()
 }
 
+/// Lets a stream keep its colours and progress lines, and spells out every other terminal command:
+/// those can write the clipboard, or make the terminal type an answer into the user's shell.
+#[derive(Default)]
+pub struct Colours {
+    /// The start of a character or command that the next piece may complete.
+    unfinished: Vec<u8>,
+}
+
+impl Colours {
+    /// The next piece of the stream, made safe.
+    pub fn pass(&mut self, piece: &[u8], is_last: bool) -> String {
+        let mut bytes = std::mem::take(&mut self.unfinished);
+        bytes.extend(piece);
+        if !is_last {
+            let cut_character = bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+            let escape = bytes.iter().rposition(|&byte| byte == 0x1b);
+            let cut_command = escape.filter(|&start| {
+                bytes.len() - start < 64 && !bytes[start..].iter().any(u8::is_ascii_alphabetic)
+            });
+            self.unfinished = bytes.split_off(cut_command.unwrap_or(bytes.len() - cut_character));
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        let mut safe = String::with_capacity(text.len());
+        for (index, character) in text.char_indices() {
+            let is_harmless = match text[index..].strip_prefix("\x1b[") {
+                Some(command) => command
+                    .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+                    .starts_with(['m', 'K']),
+                None => !character.is_control() || matches!(character, '\n' | '\r' | '\t' | '\x08'),
+            };
+            if is_harmless {
+                safe.push(character);
+            } else {
+                safe.extend(character.escape_default());
+            }
+        }
+        safe
+    }
+}
+
 /// Writes a result to standard output: unchanged into a file or pipe, as plain text on a terminal.
 pub fn print(bytes: impl AsRef<[u8]>) -> io::Result<()> {
     let mut stdout = io::stdout().lock();

@@ -16,7 +16,7 @@ use crate::{
     cgroup::OomKills,
     confine,
     keeper::Keeper,
-    sys::{self, POLLIN, SIGCHLD, WNOHANG, WUNTRACED},
+    sys::{self, POLLIN, SIGCHLD, Signals, WNOHANG, WUNTRACED},
     warden,
     wire::{self, Dial, Setup},
 };
@@ -29,27 +29,39 @@ pub struct Origin {
 }
 
 /// Confines this process, then starts runs until the host or the warden goes.
-pub fn run(
+pub fn run(control: &UnixStream, warden: UnixStream, setup: &Setup, origin: Origin) {
+    match prepare(control, &warden, setup, origin) {
+        Ok((keeper, signals)) => serve(control, warden, setup, &keeper, &signals),
+        // The warden ends this process as soon as `warden` closes, so the report comes first.
+        Err(failure) => failure.report(control),
+    }
+}
+
+fn prepare(
     control: &UnixStream,
-    warden: UnixStream,
+    warden: &UnixStream,
     setup: &Setup,
     origin: Origin,
-) -> Result<(), Failure> {
+) -> Result<(Keeper, Signals), Failure> {
     sys::new_session().step("start a session")?;
     sys::set_attribute(sys::PR_SET_CHILD_SUBREAPER, 1).step("become a subreaper")?;
-    let signals = sys::Signals::of(&[SIGCHLD]).step("watch for signals")?;
+    let signals = Signals::of(&[SIGCHLD]).step("watch for signals")?;
     let confine::Confined { family, door, mut features } =
-        confine::apply(setup, origin.ids, &warden)?;
+        confine::apply(setup, origin.ids, warden)?;
     features.cgroup = origin.oom_kills.is_some();
     let started = wire::frame(&wire::Started { failure: None, features });
     sys::send(control, &started, Some(door.as_fd())).step("answer the host")?;
-    drop(door);
+    let warden = if setup.namespaces { 0 } else { origin.warden };
+    Ok((Keeper { family, warden, oom_kills: origin.oom_kills }, signals))
+}
 
-    let keeper = Keeper {
-        family,
-        warden: if setup.namespaces { 0 } else { origin.warden },
-        oom_kills: origin.oom_kills,
-    };
+fn serve(
+    control: &UnixStream,
+    warden: UnixStream,
+    setup: &Setup,
+    keeper: &Keeper,
+    signals: &Signals,
+) {
     let mut keepers = HashSet::new();
     loop {
         let watched =
@@ -95,7 +107,6 @@ pub fn run(
         }
     }
     keeper.family.end_all(|_, _| {});
-    Ok(())
 }
 
 /// Answers a [`wire::DIAL`] with the socket that `connect` makes.

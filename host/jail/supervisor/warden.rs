@@ -59,7 +59,8 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
     };
     let Some(launcher) = forked else {
         drop((link, host, cgroup));
-        return launcher::run(control, launcher_link, setup, origin);
+        launcher::run(control, launcher_link, setup, origin);
+        return Ok(());
     };
     drop(launcher_link);
 

@@ -26,6 +26,7 @@ compile_error!("Runyard runs on Linux. On Windows use WSL2; on macOS use a Linux
 pub mod call;
 
 mod dispatch;
+mod doctor;
 mod enclosure;
 mod error;
 mod files;
@@ -46,9 +47,10 @@ mod system;
 mod view;
 
 pub use dispatch::Observer;
+pub use doctor::{Diagnosis, diagnose};
 pub use error::{Code, Error, Result};
 pub use model::{ChatModel, PendingCompletion};
 pub use options::{Installer, Isolation, Mount, Network, Options};
 pub use sandbox::{Info, Sandbox};
 pub use serve::{Fault, Server, serve};
-pub use state::Home;
+pub use state::{Collected, Home};

@@ -10,6 +10,7 @@ pub mod replay;
 pub mod run;
 pub mod serve;
 pub mod snapshot;
+pub mod upkeep;
 
 use std::sync::{Mutex, PoisonError};
 

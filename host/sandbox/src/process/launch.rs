@@ -116,7 +116,10 @@ impl Launch {
             argv,
             env: variables(options.env.iter().flatten().map(|(name, value)| (name, value)))?,
             cwd: options.cwd.map(|cwd| core.enclosure.view.workdir.join(name::decode(&cwd))),
-            input: options.input.map_or(Input::Nothing, |bytes| Input::Given(bytes.0)),
+            input: options
+                .input
+                .filter(|bytes| !bytes.is_empty())
+                .map_or(Input::Nothing, |bytes| Input::Given(bytes.0)),
             timeout: core.options.run_timeout(options.timeout_ms),
             max_output: core.options.output_cap(options.max_output),
             merge_output: options.merge_output.unwrap_or(false),

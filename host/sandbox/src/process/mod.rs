@@ -44,10 +44,10 @@ pub(crate) async fn spawn(
     mut options: RunOptions,
 ) -> Result<u32> {
     let core = &sandbox.core;
-    let lossless = options.lossless.unwrap_or(false);
+    let (lossless, keeps_input) = (options.lossless.unwrap_or(false), options.input.is_none());
     options.timeout_ms.get_or_insert(0);
     let mut launch = Launch { lossless, ..Launch::of(core, program, options)? };
-    if matches!(launch.input, Input::Nothing) {
+    if keeps_input {
         launch.input = Input::Open;
     }
     let child = core.enclosure.spawn(launch).await?;

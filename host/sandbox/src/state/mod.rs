@@ -14,6 +14,7 @@ mod home;
 mod lock;
 mod manifest;
 mod remove;
+mod upkeep;
 
 use std::{
     fs,
@@ -28,6 +29,7 @@ pub(crate) use home::make_private;
 pub(crate) use lock::Lock;
 use manifest::Manifest;
 pub(crate) use remove::{remove_tree, remove_tree_at};
+pub use upkeep::Collected;
 
 use crate::{Code, Error, Options, Result, error::About, sync::lock};
 
