@@ -1,1 +1,33 @@
-//! The extension module.
+//! `runyard._native`: what the Python package needs of Rust, and no more.
+//!
+//! Every operation of the WIT goes through [`handle::Handle::call`] in the call encoding, with
+//! Python's dicts, lists and bytes in place of JSON's. Whatever takes time is returned as a
+//! [`work::Work`], which Python waits for or awaits.
+
+mod convert;
+mod failure;
+mod handle;
+mod local;
+mod relay;
+mod work;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{handle::Handle, work::Work};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `runyard` command, and returns its exit code.
+    #[pyfunction]
+    fn main(py: Python<'_>, args: Vec<OsString>) -> u8 {
+        py.detach(|| runyard::main(args))
+    }
+}

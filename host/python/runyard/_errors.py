@@ -1,0 +1,56 @@
+"""The sandbox's error codes as Python's own exceptions."""
+
+import errno
+from typing import Any
+
+_KINDS: dict[str, tuple[type[Exception], int | None]] = {
+    "not-found": (FileNotFoundError, errno.ENOENT),
+    "permission-denied": (PermissionError, errno.EACCES),
+    "denied": (PermissionError, errno.EPERM),
+    "already-exists": (FileExistsError, errno.EEXIST),
+    "is-directory": (IsADirectoryError, errno.EISDIR),
+    "not-directory": (NotADirectoryError, errno.ENOTDIR),
+    "not-a-file": (OSError, errno.ENXIO),
+    "link-loop": (OSError, errno.ELOOP),
+    "not-empty": (OSError, errno.ENOTEMPTY),
+    "no-space": (OSError, errno.ENOSPC),
+    "busy": (OSError, errno.EBUSY),
+    "io": (OSError, errno.EIO),
+    "timed-out": (TimeoutError, errno.ETIMEDOUT),
+    "not-text": (UnicodeError, None),
+    "invalid-input": (ValueError, None),
+    "invalid-agent": (ValueError, None),
+    "too-large": (ValueError, None),
+    "no-match": (ValueError, None),
+    "ambiguous": (ValueError, None),
+    "closed": (ValueError, None),
+}
+
+
+class Error(Exception):
+    """Any failure of the sandbox.
+
+    Each is also the built-in exception that fits, such as `FileNotFoundError` or `ValueError`.
+    """
+
+    code: str
+    """The kind of failure, such as `not-found`, spelled as in every other front end."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return error, (self.code, *self.args), self.__dict__
+
+
+_CLASSES: dict[type[Exception], type[Error]] = {
+    builtin: type(builtin.__name__, (Error, builtin), {"__module__": "runyard"})
+    for builtin in {RuntimeError, *(builtin for builtin, _ in _KINDS.values())}
+}
+
+
+def error(code: str, message: str) -> Error:
+    """The exception for a code. The native module calls this too."""
+    builtin, number = _KINDS.get(code, (RuntimeError, None))
+    made = _CLASSES[builtin](message)
+    made.code = code
+    if isinstance(made, OSError):
+        made.errno = number
+    return made

@@ -1,0 +1,31 @@
+//! Errors on their way to Python.
+
+use pyo3::prelude::*;
+
+/// An error of any of Runyard's crates. The package chooses its exception class by the code.
+pub struct Failure {
+    code: &'static str,
+    message: String,
+}
+
+impl Failure {
+    pub fn new(code: runyard_sandbox::Code, message: impl Into<String>) -> Self {
+        Self { code: code.as_str(), message: message.into() }
+    }
+}
+
+impl From<runyard_sandbox::Error> for Failure {
+    fn from(error: runyard_sandbox::Error) -> Self {
+        Self::new(error.code(), error.message())
+    }
+}
+
+impl From<Failure> for PyErr {
+    fn from(Failure { code, message }: Failure) -> Self {
+        Python::attach(|py| {
+            let errors = py.import("runyard._errors");
+            let made = errors.and_then(|errors| errors.call_method1("error", (code, message)));
+            made.map_or_else(|error| error, PyErr::from_value)
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! Progress lines, passed to Python's `logging`.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use runyard_sandbox::{
+    Observer,
+    call::{Call, Reply},
+};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+/// Takes lines on any thread. `None` follows the last.
+pub struct Relay(UnboundedSender<Option<String>>);
+
+impl Observer for Relay {
+    fn answered(&self, call: &Call, reply: &runyard_sandbox::Result<Reply>) {
+        if let (Call::LogInfo { message }, Ok(_)) = (call, reply) {
+            self.progress(message);
+        }
+    }
+
+    fn progress(&self, line: &str) {
+        // A line that comes after the work has ended has no reader.
+        let _ = self.0.send(Some(line.into()));
+    }
+}
+
+/// Does `work`, and returns when it is done and each line that it gave the relay is logged.
+pub async fn logged<F: Future>(work: impl FnOnce(Arc<Relay>) -> F) -> F::Output {
+    let (sender, mut lines) = unbounded_channel();
+    let work = async {
+        let output = work(Arc::new(Relay(sender.clone()))).await;
+        let _ = sender.send(None);
+        output
+    };
+    let relay = async {
+        while let Some(Some(line)) = lines.recv().await {
+            // Not on the calling thread, where a handler could be the one to get Ctrl-C.
+            let _ =
+                tokio::task::spawn_blocking(move || Python::try_attach(|py| log(py, &line))).await;
+        }
+    };
+    tokio::join!(work, relay).0
+}
+
+fn log(py: Python<'_>, line: &str) {
+    let logged = py.import("runyard._log").and_then(|log| log.call_method1("progress", (line,)));
+    if let Err(error) = logged {
+        error.write_unraisable(py, None);
+    }
+}
