@@ -7,15 +7,15 @@ use std::{
 };
 
 use runyard_jail::Jail;
-use tokio::net::TcpStream;
+use tokio::{net::TcpStream, sync::Mutex};
 
 use super::listen::Server;
 use crate::{Code, Error, Isolation, Network, Options, Result, error::About};
 
-/// Offers the sandbox's servers on the host's loopback until it is dropped.
+/// Offers the sandbox's servers on the host's loopback until it is closed or dropped.
 pub(crate) struct Exposure {
     ports: Vec<(u16, u16)>,
-    _servers: Vec<Server>,
+    servers: Mutex<Vec<Server>>,
 }
 
 impl Exposure {
@@ -44,12 +44,19 @@ impl Exposure {
             let serve = move |client| relay(client, jail.clone(), inner);
             servers.push(Server::start(listener, serve).about(&subject)?);
         }
-        Ok(Self { ports, _servers: servers })
+        Ok(Self { ports, servers: servers.into() })
     }
 
     /// Each exposed port of the sandbox, with the host's port for it.
     pub fn ports(&self) -> Vec<(u16, u16)> {
         self.ports.clone()
+    }
+
+    /// Gives the host's ports back, though handles of the closed sandbox may live on.
+    pub async fn close(&self) {
+        for server in self.servers.lock().await.drain(..) {
+            server.stop().await;
+        }
     }
 }
 
@@ -70,5 +77,22 @@ async fn relay(mut client: TcpStream, jail: Weak<Jail>, port: u16) {
     if let Ok(mut server) = connected {
         let _ = server.set_nodelay(true);
         let _ = tokio::io::copy_bidirectional(&mut client, &mut server).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Sandbox;
+
+    #[tokio::test]
+    async fn closing_frees_the_port_while_a_handle_lives() {
+        let home = tempfile::tempdir().unwrap();
+        let (home, expose) = (Some(home.path().into()), Some(vec!["0:8000".into()]));
+        let sandbox = Sandbox::open(Options { home, expose, ..Options::new() }).await.unwrap();
+        let address = (Ipv4Addr::LOCALHOST, sandbox.info().exposed[0].1);
+        assert!(TcpListener::bind(address).is_err());
+        sandbox.close().await;
+        assert!(TcpListener::bind(address).is_ok());
     }
 }

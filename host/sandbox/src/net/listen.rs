@@ -4,14 +4,14 @@ use std::{io, time::Duration};
 
 use tokio::{
     net::{TcpListener, TcpStream},
-    task::{AbortHandle, JoinSet},
+    task::{JoinHandle, JoinSet},
 };
 
 /// Further clients wait in the kernel's queue.
 const MAX_CONNECTIONS: usize = 256;
 
 /// Dropping it closes the listener and every connection.
-pub(super) struct Server(AbortHandle);
+pub(super) struct Server(JoinHandle<()>);
 
 impl Server {
     pub fn start<F: Future<Output = ()> + Send + 'static>(
@@ -37,7 +37,13 @@ impl Server {
                 }
             }
         });
-        Ok(Self(task.abort_handle()))
+        Ok(Self(task))
+    }
+
+    /// Like dropping it, but returns only when the port is free.
+    pub async fn stop(mut self) {
+        self.0.abort();
+        let _ = (&mut self.0).await;
     }
 }
 

@@ -98,6 +98,7 @@ impl Sandbox {
     /// Ends every process, and deletes a temporary sandbox. Later calls through any handle fail.
     pub async fn close(&self) {
         self.core.closed.store(true, Ordering::Relaxed);
+        self.core.exposure.close().await;
         self.core.enclosure.jail.close().await;
         let state = Arc::clone(&self.core.state);
         let _ = blocking(move || {

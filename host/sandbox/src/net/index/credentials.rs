@@ -62,7 +62,8 @@ impl Credentials {
     fn in_netrc(&self, url: &Url) -> Option<Login> {
         let is_source = self.sources_at(&url.origin()).next().is_some();
         // A link must not move a password from TLS into the clear.
-        let may_be_clear = self.sources.iter().any(|source| source.scheme() == "http");
+        let may_be_clear = self.sources.iter().any(|source| source.scheme() == "http")
+            && (is_source || self.sources.iter().all(|source| source.host() != url.host()));
         if url.scheme() == "http" && !may_be_clear {
             return None;
         }

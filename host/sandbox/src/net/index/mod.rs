@@ -15,6 +15,7 @@ use futures_util::future::join_all;
 use hyper::{HeaderMap, Method};
 pub(super) use pip_config::PipConfig;
 use sha2::{Digest, Sha256};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use self::{
@@ -33,6 +34,8 @@ use crate::{
 
 /// The largest file that the host downloads for itself.
 const MAX_DOWNLOAD_BYTES: usize = 256 << 20;
+/// Each page is held whole in the host's memory while it is read.
+const MAX_PAGES_AT_ONCE: usize = 32;
 
 /// A file that the user's index offers.
 pub(crate) struct IndexFile {
@@ -52,6 +55,7 @@ pub(super) struct Index {
     /// Whether the policy took remote sources away.
     is_cut_off: bool,
     fetcher: Fetcher,
+    reading: Semaphore,
 }
 
 /// Which remembered listings will do.
@@ -122,6 +126,7 @@ impl Index {
             is_cut_off: sources.len() < configured,
             sources,
             first_index_wins,
+            reading: Semaphore::new(MAX_PAGES_AT_ONCE),
             fetcher: Fetcher { transport, credentials },
         })
     }
@@ -229,6 +234,7 @@ impl Index {
         if let Some(listing) = remembered {
             return Ok(listing);
         }
+        let _turn = self.reading.acquire().await;
         let listing = Arc::new(Listing::read(&self.fetcher, source, project).await?);
         Recent::lock().insert(key, Arc::clone(&listing));
         Ok(listing)
