@@ -16,10 +16,7 @@ mod rules;
 mod upstream;
 mod user;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 pub(crate) use door::Door;
 pub(crate) use expose::Exposure;
@@ -73,11 +70,6 @@ impl Policy {
 
     /// Adds what clients need to a layout, such as the user's certificates. Blocks.
     pub fn lay_out(&self, layout: &mut Layout, env: &mut Environment) -> Result<()> {
-        // pip puts this in its user agent, and stops if it can see the file but not read it.
-        let release = Path::new("/etc/debian_version");
-        if release.exists() {
-            layout.show(release)?;
-        }
         for (name, path) in &self.bundles {
             layout.show(path)?;
             env.insert(name.into(), path.into());
