@@ -262,8 +262,18 @@ def test_a_failing_index_is_explained(host, index_with, route, cause):
         assert f"private.test:{index.port}" in notice and cause in notice
 
 
-def test_faulty_settings_fail_installs_alone(host):
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("index-url", "pip.conf, line 2"),
+        ("index-url = http://ok.test/simple # ours", "no comment"),
+        ('index-url = "http://ok.test/simple"', "no quotes"),
+        ("timeout = soon", "number of seconds"),
+        ("cert = /missing.pem", "/missing.pem"),
+    ],
+)
+def test_faulty_settings_fail_installs_alone(host, line, cause):
     config = host.folder / "pip.conf"
-    config.write_text("[global]\nindex-url\n")
+    config.write_text(f"[global]\n{line}\n")
     host.env["PIP_CONFIG_FILE"] = str(config)
-    assert f"{config}, line 2" in why_not(host.open())
+    assert cause in why_not(host.open())

@@ -104,10 +104,11 @@ fn locate(user: &User, text: &str) -> Result<Option<Url>> {
     let malformed = || {
         Error::invalid(
             "an index or find-links of your pip or uv settings is neither an http(s) URL nor a \
-             path. See `pip config debug`",
+             path. It takes no quotes, and no comment on its line. See `pip config debug`",
         )
     };
     let path = match Url::parse(text) {
+        Ok(_) if text.contains(" #") || text.contains(" ;") => return Err(malformed()),
         Ok(url) if matches!(url.scheme(), "http" | "https") => return Ok(Some(url)),
         Ok(url) if url.scheme() == "file" => url.to_file_path().map_err(|()| malformed())?,
         _ if text.contains("://") => return Err(malformed()),
