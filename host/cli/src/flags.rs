@@ -65,6 +65,12 @@ pub struct Flags {
     /// End all runs this long after opening
     #[arg(long, global = true, value_name = "SECONDS", value_parser = milliseconds)]
     lifetime: Option<u64>,
+    /// Import this module ahead of each Python run
+    #[arg(long, global = true, value_name = "MODULE")]
+    preload: Vec<String>,
+    /// Start each Python afresh, never ahead of its run
+    #[arg(long, global = true)]
+    no_warm_start: bool,
     /// On NixOS, add a nixpkgs attribute's libraries and programs
     #[arg(long, global = true, value_name = "ATTRIBUTE")]
     nix_package: Vec<String>,
@@ -98,6 +104,8 @@ impl Flags {
         options.max_processes = self.max_processes;
         options.max_disk = self.max_disk;
         options.lifetime_ms = self.lifetime;
+        options.preload = given(&self.preload);
+        options.warm_start = self.no_warm_start.then_some(false);
         options.nix_packages = given(&self.nix_package);
         options
     }

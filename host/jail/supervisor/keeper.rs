@@ -53,18 +53,18 @@ impl Keeper {
         let limit = 'watch: loop {
             let [told, _] =
                 sys::poll([(Some(channel.as_fd()), POLLIN), (Some(signals.as_fd()), POLLIN)], None);
-            while let Some(signal) = signals.take() {
-                let is_for = |limit: &Limit| signal == (signal_for(*limit), Some(self.warden));
-                if let Some(limit) = [Limit::Memory, Limit::Processes].into_iter().find(is_for) {
-                    break 'watch Some(limit);
-                }
+            if let Some(limit) = self.limit_passed(&signals) {
+                break Some(limit);
             }
             loop {
                 match sys::wait(WNOHANG) {
                     Ok(Some((pid, status))) if pid == first && !exited => {
                         exited = true;
-                        let limit = (!status.success() && oom_kills() > earlier_kills)
-                            .then_some(Limit::Memory);
+                        let was_killed = !status.success() && oom_kills() > earlier_kills;
+                        // The warden's word may have come just before its kill.
+                        let limit = was_killed
+                            .then_some(Limit::Memory)
+                            .or_else(|| self.limit_passed(&signals));
                         if report(Exit { code: code(status), limit }).is_err() || limit.is_some() {
                             break 'watch None;
                         }
@@ -89,6 +89,15 @@ impl Keeper {
         self.family
             .end_all(|pid, ended| status = status.or((pid == first && !exited).then_some(ended)));
         status.map_or(Ok(()), |status| report(Exit { code: code(status), limit }))
+    }
+
+    /// Takes the pending signals, and returns the limit that the warden says is passed.
+    fn limit_passed(&self, signals: &sys::Signals) -> Option<Limit> {
+        std::iter::from_fn(|| signals.take()).find_map(|signal| {
+            [Limit::Memory, Limit::Processes]
+                .into_iter()
+                .find(|&limit| signal == (signal_for(limit), Some(self.warden)))
+        })
     }
 }
 

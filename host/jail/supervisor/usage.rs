@@ -4,6 +4,7 @@ use std::{
     collections::HashMap,
     fs::{self, File},
     os::unix::fs::MetadataExt,
+    time::{Duration, Instant},
 };
 
 use crate::{
@@ -16,12 +17,17 @@ use crate::{
 /// The process limit allows this many threads for each process, on average.
 pub const THREADS_PER_PROCESS: u64 = 16;
 
+/// How often the limits are checked while a run is busy.
+pub const PERIOD: Duration = Duration::from_millis(50);
+
 pub struct Watch {
-    pub max_memory: Option<u64>,
-    pub max_processes: Option<u64>,
+    max_memory: Option<u64>,
+    max_processes: Option<u64>,
     /// The sandbox's own `/dev/shm`.
     pub shared_memory: Option<File>,
-    pub looks: u64,
+    looks: u64,
+    /// The threads and bytes that the last look found, and for how many looks they have not changed.
+    steady: ((u64, u64), u32),
 }
 
 struct Run {
@@ -35,8 +41,19 @@ struct Run {
 }
 
 impl Watch {
-    /// Takes one look, and returns whether any run is alive.
-    pub fn look(&mut self, family: &Family, launcher: i32) -> bool {
+    pub fn new(max_memory: Option<u64>, max_processes: Option<u64>) -> Self {
+        Self {
+            max_memory,
+            max_processes,
+            shared_memory: None,
+            looks: 0,
+            steady: Default::default(),
+        }
+    }
+
+    /// Takes one look, and returns how long to wait for the next, unless no run is alive.
+    pub fn look(&mut self, family: &Family, launcher: i32) -> Option<Duration> {
+        let began = Instant::now();
         let look = family.look();
         // Reading every descriptor is slow, so most looks leave it out.
         let with_files = self.max_memory.is_some() && self.looks.is_multiple_of(8);
@@ -60,7 +77,16 @@ impl Watch {
                 );
             }
         }
-        !runs.is_empty()
+
+        let found = runs
+            .iter()
+            .fold((0, 0), |sum, run| (sum.0 + run.threads, sum.1 + run.private + run.shared));
+        self.steady =
+            (found, if self.steady.0 == found { self.steady.1.saturating_add(1) } else { 0 });
+        // Thousands of sandboxes with an idle process each must not keep the machine busy, and
+        // neither must one with many processes.
+        let period = if self.steady.1 > 40 { PERIOD * 5 } else { PERIOD };
+        (!runs.is_empty()).then(|| period.max(began.elapsed() * 9).min(PERIOD * 10))
     }
 
     fn has_too_much_memory(&self, runs: &[Run]) -> bool {

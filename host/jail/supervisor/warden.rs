@@ -3,7 +3,7 @@
 use std::{
     net::TcpListener,
     os::{fd::AsFd, unix::net::UnixStream},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     family::Family,
     launcher::{self, Origin},
     sys::*,
-    usage::Watch,
+    usage::{PERIOD, Watch},
     wire::{self, Setup},
 };
 
@@ -25,9 +25,6 @@ pub const SHARED_MEMORY: u8 = b'm';
 pub const DOOR: u8 = b'o';
 /// From the launcher, after the door, with the seccomp listener.
 pub const LISTENER: u8 = b'l';
-
-/// How often the limits are checked while a run is alive.
-const PERIOD: Duration = Duration::from_millis(50);
 
 /// Starts the launcher and watches over it. Returns, in both processes, when the sandbox is empty.
 pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
@@ -68,8 +65,7 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
     // The warden may hold many sockets for runs.
     let _ = set_limit(RLIMIT_NOFILE, 1 << 14);
     let max_memory = setup.max_memory.filter(|_| cgroup.is_none());
-    let mut watch =
-        Watch { max_memory, max_processes: setup.max_processes, shared_memory: None, looks: 0 };
+    let mut watch = Watch::new(max_memory, setup.max_processes);
     let (mut answerer, mut door, mut next_look) = (None::<Answerer>, 0, None::<Instant>);
     loop {
         // A child that the host forked may hold its end of `control` open, so the host is watched too.
@@ -97,18 +93,14 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
                 (wire::DIAL, Some(fd), Some(answerer)) => {
                     drop(launcher::dial(fd, |address| answerer.dial(address)))
                 }
-                _ => next_look = next_look.or_else(|| Some(Instant::now() + PERIOD)),
+                _ => next_look = next_look.into_iter().chain([Instant::now() + PERIOD]).min(),
             }
         } else if let Some(answerer) = answerer.as_mut().filter(|_| asked) {
             answerer.answer_one();
         }
-        let began = Instant::now();
-        if next_look.is_some_and(|due| due <= began) {
-            let alive = watch.look(&family, launcher);
+        if next_look.is_some_and(|due| due <= Instant::now()) {
+            next_look = watch.look(&family, launcher).map(|pause| Instant::now() + pause);
             answerer.iter_mut().for_each(Answerer::release_closed_ports);
-            // With many processes to look at, spend at most a tenth of a core on it.
-            next_look =
-                alive.then(|| Instant::now() + PERIOD.max(began.elapsed() * 9).min(PERIOD * 10));
         }
     }
     family.end_all(|_, _| {});

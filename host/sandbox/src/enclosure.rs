@@ -39,7 +39,7 @@ pub(crate) struct Enclosure {
 #[derive(Default)]
 struct Runs {
     all: Mutex<Vec<Weak<Shared>>>,
-    added: Notify,
+    begun: Notify,
 }
 
 impl Enclosure {
@@ -75,12 +75,24 @@ impl Enclosure {
     /// Starts a command.
     pub async fn spawn(&self, launch: Launch) -> Result<Child> {
         self.limits.admit().await?;
+        let child = self.spawn_idle(&launch).await?;
+        self.begin(&child, launch);
+        Ok(child)
+    }
+
+    /// Starts a command that does nothing until [`Enclosure::begin`] gives it work.
+    pub async fn spawn_idle(&self, launch: &Launch) -> Result<Child> {
         let child = Child::start(self, launch).await?;
         let mut all = lock(&self.runs.all);
         all.retain(|run| run.strong_count() > 0);
         all.push(child.watch());
-        self.runs.added.notify_one();
         Ok(child)
+    }
+
+    /// Puts a command under the input and limits of `launch`.
+    pub fn begin(&self, child: &Child, launch: Launch) {
+        child.begin(launch);
+        self.runs.begun.notify_one();
     }
 
     /// Runs a command until it exits. Dropping the future ends its tree.
@@ -118,8 +130,8 @@ impl Runs {
 async fn watch_disk(limits: Arc<Limits>, runs: Arc<Runs>) {
     const PERIOD: Duration = Duration::from_millis(100);
     loop {
-        if runs.alive().is_empty() {
-            runs.added.notified().await;
+        if !runs.alive().iter().any(|run| run.has_begun()) {
+            runs.begun.notified().await;
         }
         let (began, limits) = (Instant::now(), Arc::clone(&limits));
         if blocking(move || Ok(limits.disk.as_ref().is_some_and(|disk| disk.is_passed()))).await

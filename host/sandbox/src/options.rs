@@ -50,6 +50,10 @@ options! {
         max_disk: u64,
         /// How long after opening runs are ended and refused, in milliseconds: no limit.
         lifetime_ms: u64,
+        /// Whether a Python is started ahead of the next run of a file, module or source: yes.
+        warm_start: bool,
+        /// Modules that this Python imports while it waits.
+        preload: Vec<String>,
         /// On NixOS, more nixpkgs attributes whose libraries and programs runs get.
         nix_packages: Vec<String>,
         /// Where state and caches live, in place of `RUNYARD_HOME` or the XDG folders.

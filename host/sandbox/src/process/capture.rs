@@ -5,7 +5,7 @@ use std::{collections::VecDeque, mem};
 /// The unread part of a stream. Past the cap, its middle is dropped.
 #[derive(Debug)]
 pub(crate) struct Capture {
-    cap: usize,
+    pub cap: usize,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: u64,

@@ -2,6 +2,7 @@
 
 use std::{
     future::pending,
+    os::fd::OwnedFd,
     sync::{Arc, OnceLock, Weak},
     time::Duration,
 };
@@ -11,7 +12,7 @@ use tokio::{
     io::AsyncWriteExt,
     net::unix::pipe,
     sync::Notify,
-    time::{Instant, sleep_until},
+    time::{Instant, sleep, sleep_until},
 };
 
 use super::{
@@ -41,7 +42,8 @@ pub(crate) struct Shared {
     run: Run,
     input: tokio::sync::Mutex<Option<pipe::Sender>>,
     outputs: [Output; 2],
-    started: Instant,
+    /// Set when the command is given its input and time limit.
+    began: OnceLock<Instant>,
     limits: Arc<Limits>,
     door: Arc<Door>,
     door_mark: u64,
@@ -56,10 +58,11 @@ pub(crate) struct Shared {
 }
 
 impl Child {
-    pub(crate) async fn start(enclosure: &Enclosure, launch: Launch) -> Result<Self> {
+    /// Starts a command, whose input and clock wait for [`Child::begin`].
+    pub async fn start(enclosure: &Enclosure, launch: &Launch) -> Result<Self> {
         let mut env = enclosure.env.clone();
-        env.extend(launch.env);
-        let cwd = launch.cwd.unwrap_or_else(|| enclosure.view.workdir.clone());
+        env.extend(launch.env.clone());
+        let cwd = launch.cwd.as_ref().unwrap_or(&enclosure.view.workdir).clone();
         if launch
             .argv
             .iter()
@@ -72,7 +75,8 @@ impl Child {
             ));
         }
         let no_input = matches!(launch.input, Input::Nothing);
-        let command = Command { argv: launch.argv, env: env.into_iter().collect(), cwd, no_input };
+        let command =
+            Command { argv: launch.argv.clone(), env: env.into_iter().collect(), cwd, no_input };
 
         let pipes = || {
             let (input, stdin) = pipe::pipe()?;
@@ -80,22 +84,17 @@ impl Child {
                 [(); 2].map(|()| Output::new(launch.max_output, launch.lossless));
             let ((out, stdout), (err, stderr)) = (stdout?, stderr?);
             let stderr = if launch.merge_output { stdout.try_clone()? } else { stderr };
-            let streams =
-                Streams { stdin: stdin.into_blocking_fd()?, stdout, stderr, extra: launch.channel };
+            let extra = launch.channel.as_ref().map(OwnedFd::try_clone).transpose()?;
+            let streams = Streams { stdin: stdin.into_blocking_fd()?, stdout, stderr, extra };
             std::io::Result::Ok((input, [out, err], streams))
         };
         let (input, outputs, streams) = pipes().about("making pipes")?;
-        let (open_input, given) = match launch.input {
-            Input::Nothing => (None, None),
-            Input::Given(bytes) => (None, Some((input, bytes))),
-            Input::Open => (Some(input), None),
-        };
-        let (door_mark, started) = (enclosure.door.mark(), Instant::now());
+        let door_mark = enclosure.door.mark();
         let shared = Arc::new(Shared {
             run: enclosure.jail.spawn(&command, streams).await?,
-            input: open_input.into(),
+            input: Some(input).into(),
             outputs,
-            started,
+            began: OnceLock::new(),
             limits: Arc::clone(&enclosure.limits),
             door: Arc::clone(&enclosure.door),
             door_mark,
@@ -104,8 +103,26 @@ impl Child {
             gone: OnceLock::new(),
             changed: Notify::new(),
         });
-        tokio::spawn(Arc::clone(&shared).tend(given, launch.timeout));
+        tokio::spawn(Arc::clone(&shared).tend());
         Ok(Self { shared, released: false })
+    }
+
+    /// Gives the command the input, time limit and output cap of `launch`.
+    pub fn begin(&self, launch: Launch) {
+        let _ = self.shared.began.set(Instant::now());
+        if !launch.lossless {
+            self.shared
+                .outputs
+                .iter()
+                .for_each(|output| lock(&output.capture).cap = launch.max_output);
+        }
+        let (shared, input, timeout) = (Arc::clone(&self.shared), launch.input, launch.timeout);
+        tokio::spawn(async move {
+            tokio::select! {
+                _ = shared.until(|| shared.ending.get()) => {}
+                _ = async { tokio::join!(shared.feed(input), shared.time_out(timeout), pending::<()>()) } => {}
+            }
+        });
     }
 
     pub fn watch(&self) -> Weak<Shared> {
@@ -156,6 +173,11 @@ impl Child {
     pub async fn kill(&self) {
         self.shared.stop(None);
         self.shared.vanished().await;
+    }
+
+    /// Begins to end the whole tree, perhaps for a limit.
+    pub fn stop(&self, limit: Option<Limit>) {
+        self.shared.stop(limit);
     }
 
     /// Sends SIGINT to the command's process group, as Ctrl-C would.
@@ -252,34 +274,41 @@ impl Shared {
         }
     }
 
-    /// Serves the streams and the time limits for as long as any process of the tree lives.
-    async fn tend(
-        self: Arc<Self>,
-        given: Option<(pipe::Sender, Vec<u8>)>,
-        timeout: Option<Duration>,
-    ) {
+    pub fn has_begun(&self) -> bool {
+        self.began.get().is_some()
+    }
+
+    async fn feed(&self, input: Input) {
+        let bytes = match input {
+            Input::Open => return,
+            Input::Nothing => Vec::new(),
+            Input::Given(bytes) => bytes,
+        };
+        let pipe = self.input.lock().await.take();
+        if let Some(mut pipe) = pipe {
+            // A command need not read its input.
+            let _ = pipe.write_all(&bytes).await;
+        }
+    }
+
+    async fn time_out(&self, timeout: Option<Duration>) {
+        if let Some(timeout) = timeout {
+            sleep(timeout).await;
+            if self.ending.get().is_none() {
+                self.stop(Some(Limit::Time(timeout)));
+            }
+        }
+    }
+
+    /// Serves the output and the lifetime for as long as any process of the tree lives.
+    async fn tend(self: Arc<Self>) {
         let life = async {
             let exit = self.run.exit().await;
             self.outputs.iter().for_each(Output::flush);
-            let _ = self.ending.set((exit, self.started.elapsed()));
+            let _ =
+                self.ending.set((exit, self.began.get().map(Instant::elapsed).unwrap_or_default()));
             self.changed.notify_waiters();
             self.run.gone().await;
-        };
-        let feed = async {
-            if let Some((mut pipe, bytes)) = given {
-                // A command need not read its input.
-                let _ = pipe.write_all(&bytes).await;
-            }
-        };
-        let time_out = async {
-            if let Some((timeout, deadline)) =
-                timeout.and_then(|timeout| Some((timeout, self.started.checked_add(timeout)?)))
-            {
-                sleep_until(deadline).await;
-                if self.ending.get().is_none() {
-                    self.stop(Some(Limit::Time(timeout)));
-                }
-            }
         };
         let expire = async {
             if let Some(end) = self.limits.expiry {
@@ -289,7 +318,7 @@ impl Shared {
         };
         let chores = async {
             let [stdout, stderr] = self.outputs.each_ref().map(|output| output.pump(&self.changed));
-            tokio::join!(stdout, stderr, feed, time_out, expire);
+            tokio::join!(stdout, stderr, expire);
             pending().await
         };
         tokio::select! {

@@ -77,7 +77,7 @@ impl Launch {
 
     /// What `process.run` starts.
     pub(super) fn of(core: &Core, program: Program, options: RunOptions) -> Result<Self> {
-        let python = core.venv.join("bin/python").into_os_string();
+        let python = core.venv_python().into_os_string();
         let mut channel = None;
         let mut inline = |code: String, loader: &str| -> Result<OsString> {
             if code.len() <= MAX_ARGUMENT {

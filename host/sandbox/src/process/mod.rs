@@ -4,6 +4,7 @@ mod capture;
 mod child;
 mod launch;
 mod streams;
+mod warm;
 
 use std::{
     collections::BTreeMap,
@@ -27,6 +28,7 @@ const MAX_HANDLES: usize = 256;
 #[derive(Default)]
 pub(crate) struct Session {
     background: Mutex<BTreeMap<u32, Arc<Child>>>,
+    pub warm: warm::Slot,
 }
 
 pub(crate) async fn run(
@@ -35,7 +37,13 @@ pub(crate) async fn run(
     options: RunOptions,
 ) -> Result<Outcome> {
     let core = &sandbox.core;
-    core.enclosure.run(Launch::of(core, program, options)?).await
+    let is_python = matches!(program, Program::File(_) | Program::Module(_) | Program::Source(_));
+    let launch = Launch::of(core, program, options)?;
+    if is_python {
+        core.process.warm.run(core, launch).await
+    } else {
+        core.enclosure.run(launch).await
+    }
 }
 
 pub(crate) async fn spawn(

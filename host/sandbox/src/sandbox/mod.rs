@@ -120,6 +120,11 @@ impl Core {
         if self.closed.load(Ordering::Relaxed) { Err(Error::closed()) } else { Ok(()) }
     }
 
+    /// Where runs find the venv's Python.
+    pub fn venv_python(&self) -> PathBuf {
+        self.venv.join("bin/python")
+    }
+
     /// Refuses a write of `bytes` more that would pass the disk limit. Blocks.
     pub fn reserve_disk(&self, bytes: u64) -> Result<()> {
         self.enclosure.limits.reserve_disk(bytes)

@@ -76,6 +76,7 @@ impl Sandbox {
         if let Some(requirements) = &sandbox.core.options.packages {
             packages::preinstall(&sandbox, requirements).await?;
         }
+        sandbox.core.process.warm.preload(&sandbox.core)?;
         Ok(sandbox)
     }
 }
