@@ -92,7 +92,8 @@ def test_no_program_in_the_workspace_runs_on_the_host(fresh_host):
     assert canary.exists()
 
 
-def test_packages_are_never_lost_to_another_python(host):
+def test_packages_are_never_lost_to_another_python(fresh_host):
+    host = fresh_host
     other = pretender(host.folder / "python", series="python3.98", version="3.98.0")
     box = host.open()
     add(box, "helper")

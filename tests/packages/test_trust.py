@@ -1,12 +1,25 @@
 """Nothing in a package, the venv or the workspace steers an install or reaches another sandbox."""
 
+import contextlib
 import json
 from pathlib import Path
 
 import pytest
+from support.box import CallError
 from support.servers import Index, wheel
 from support.venvs import add, listed, refused, remove, shell, site_of, state_of
 from support.wheels import sdist, write_project
+
+# A project that uv can read without a build, and that leads it to an editable one.
+OUTER = """
+[project]
+name = "outer"
+version = "1.0"
+dependencies = ["local"]
+
+[tool.uv.sources]
+local = { path = "../local", editable = true }
+"""
 
 
 def touching(*paths):
@@ -42,6 +55,21 @@ def test_a_build_and_a_pth_file_write_nothing_shared(each_tier, index, isolation
     add(box, "nosy")
     box.output("pass")
     assert [path.exists() for path in by_build + by_pth] == [isolation == "none"] * 4
+
+
+@pytest.mark.parametrize("by", ["file", "script"])
+def test_a_wheel_cannot_place_a_file_in_the_shared_cache(host, index, installer, by):
+    """Left to themselves, pip 24.2 and uv 0.9 write the script there."""
+    canary = Path(host.env["RUNYARD_HOME"], "cache/installs", host.folder.name)
+    path = "../" * 12 + str(canary).lstrip("/")
+    script = {"climber-1.0.dist-info/entry_points.txt": f"[console_scripts]\n{path} = os:getcwd\n"}
+    index.add("climber", files=script if by == "script" else {path: ""})
+    box = host.open(installer=installer)
+    add(box, "helper")
+    with contextlib.suppress(CallError):
+        add(box, "climber", wheels_only=True)
+    assert canary.parent.exists()
+    assert not canary.exists()
 
 
 def test_a_wheel_built_from_source_stays_private(make_host, index):
@@ -85,6 +113,10 @@ def test_without_process_no_code_of_a_package_runs(host, index, installer):
     index.add("lure", requires=[f"local @ file://{host.workspace}/local"])
     filename, content = wheel("bait", requires=[f"local @ file://{host.workspace}/local"])
     (host.workspace / filename).write_bytes(content)
+    (host.workspace / "outer").mkdir()
+    (host.workspace / "outer/pyproject.toml").write_text(OUTER)
+    outer, content = wheel("far", requires=[f"outer @ file://{host.workspace}/outer"])
+    (host.workspace / outer).write_bytes(content)
     plain, content = wheel("plain")
     (host.workspace / plain).write_bytes(content)
     (host.workspace / "editable.txt").write_text("-e ./local\n")
@@ -92,7 +124,7 @@ def test_without_process_no_code_of_a_package_runs(host, index, installer):
 
     box = host.open(installer=installer, isolation="none", deny=["process"])
     assert add(box, "helper", plain) == {"helper": "1.0", "plain": "1.0"}
-    for requirement in ("built", "lure", filename):
+    for requirement in ("built", "lure", filename, outer):
         refused("install-failed", add, box, requirement)
     refused("denied", add, box, "./local")
     for file in ("editable.txt", "options.txt"):

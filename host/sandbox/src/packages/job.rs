@@ -160,6 +160,10 @@ impl Job<'_> {
                 add(&[&uv, &"pip", &"install", &"--python", &python, &"--cache-dir", &cache]);
                 // A hard link would let a run edit the cache.
                 add(&[&"--no-config", &"--no-progress", &"--link-mode=copy"]);
+                if !builds {
+                    // uv builds an editable source whatever it is told about wheels.
+                    add(&[&"--no-sources"]);
+                }
                 for name in self.request.names().filter(|_| self.request.upgrade) {
                     add(&[&"--upgrade-package", &name]);
                 }

@@ -92,13 +92,18 @@ pub(crate) async fn list(sandbox: &Sandbox) -> Result<Vec<Package>> {
 pub(crate) async fn preinstall(sandbox: &Sandbox, requirements: &[String]) -> Result<()> {
     let request = Request::of(requirements)?;
     let core = &sandbox.core;
-    let stamp = |packages: &[Package]| {
+    let stamp = async || -> Result<String> {
+        let packages = list(sandbox).await?;
         let packages = packages.iter().flat_map(|package| [&package.name, &package.version]);
-        digest(requirements.iter().chain(packages))
+        Ok(digest(requirements.iter().chain(packages)))
     };
     let path = core.state.folder().join(PREINSTALLED);
-    let before = installed(core)?;
-    if request.is_empty() || fs::read_to_string(&path).is_ok_and(|it| it == stamp(&before)) {
+    if request.is_empty() {
+        return Ok(());
+    }
+    if let Ok(stamped) = fs::read_to_string(&path)
+        && stamped == stamp().await?
+    {
         return Ok(());
     }
     let lock = lock(sandbox).await?;
@@ -106,7 +111,7 @@ pub(crate) async fn preinstall(sandbox: &Sandbox, requirements: &[String]) -> Re
         install(sandbox, &request, false, Arc::clone(&lock)).await?;
     }
     if core.options.workspace.is_some() {
-        fs::write(&path, stamp(&installed(core)?)).about(path.display())?;
+        fs::write(&path, stamp().await?).about(path.display())?;
     }
     Ok(())
 }

@@ -27,8 +27,8 @@ use crate::{
     view::{Access, Layout, View},
 };
 
-/// The oldest uv whose flags and cache are known to serve.
-const OLDEST_UV: [u32; 2] = [0, 5];
+/// Older ones may write a wheel's script wherever its name leads, as into the shared cache.
+const OLDEST_UV: &[u32] = &[0, 11, 15];
 /// How long an open waits for pip, and how long later opens go without after a failure.
 const PIP_PATIENCE: Duration = Duration::from_secs(20);
 const PIP_RETRY: Duration = Duration::from_secs(3600);
@@ -167,7 +167,7 @@ async fn fetch_pip(sandbox: &Sandbox) -> Result<()> {
             bounds.filter_map(|bound| release(bound.trim().strip_prefix(">=")?.trim()));
         lowest.all(|lowest| lowest <= version).then_some(0)
     };
-    let wheel = fetch(&sandbox.core.policy, "pip", suits).await?;
+    let wheel = fetch(&sandbox.core.policy, "pip", &[], suits).await?;
     blocking(move || tools.put_pip(&python, |draft| unpack_pip(wheel, &python, draft))).await
 }
 
@@ -183,7 +183,7 @@ async fn provide_uv(sandbox: &Sandbox) -> Result<()> {
         let libc = ["manylinux", "musllinux"].iter().rposition(|it| file.filename.contains(it));
         libc.filter(|_| file.filename.ends_with(&format!("_{ARCH}.whl")))
     };
-    let wheel = fetch(&sandbox.core.policy, "uv", suits).await?;
+    let wheel = fetch(&sandbox.core.policy, "uv", OLDEST_UV, suits).await?;
     blocking(move || {
         let about = "the uv wheel";
         let mut archive = ZipArchive::new(Cursor::new(wheel)).about(about)?;
@@ -198,12 +198,14 @@ async fn provide_uv(sandbox: &Sandbox) -> Result<()> {
 async fn fetch(
     policy: &Policy,
     project: &str,
+    oldest: &[u32],
     suits: impl Fn(&IndexFile) -> Option<usize>,
 ) -> Result<Vec<u8>> {
     let files = policy.project_files(project).await?;
     let wheels = files.iter().filter(|file| file.filename.ends_with(".whl") && !file.yanked);
     let ranked = wheels.filter_map(|file| {
-        Some(((release(file.filename.split('-').nth(1)?)?, suits(file)?), file))
+        let version = release(file.filename.split('-').nth(1)?).filter(|it| &it[..] >= oldest)?;
+        Some(((version, suits(file)?), file))
     });
     let (_, best) = ranked.max_by(|(one, _), (other, _)| one.cmp(other)).ok_or_else(|| {
         let message = format!(
@@ -238,7 +240,7 @@ fn is_usable_uv(path: &Path) -> bool {
         && path.canonicalize().is_ok_and(|real| real.ends_with("uv"));
     is_binary
         && quietly(Command::new(path).arg("--version")).is_ok_and(|printed| {
-            printed.split_whitespace().find_map(release).is_some_and(|it| it[..] >= OLDEST_UV[..])
+            printed.split_whitespace().find_map(release).is_some_and(|it| &it[..] >= OLDEST_UV)
         })
 }
 

@@ -119,11 +119,12 @@ pub(super) fn deeper(depth: usize) -> io::Result<usize> {
 pub(super) fn copy(from: &Dir, to: &Dir, depth: usize) -> io::Result<()> {
     for entry in from.entries()? {
         let entry = entry?;
-        let (name, metadata) = (entry.file_name(), entry.metadata()?);
-        if metadata.is_dir() {
+        let name = entry.file_name();
+        let kind = from.symlink_metadata(&name)?.file_type();
+        if kind.is_dir() {
             to.create_dir(&name)?;
             copy(&from.open_dir_nofollow(&name)?, &to.open_dir_nofollow(&name)?, deeper(depth)?)?;
-        } else if metadata.is_symlink() {
+        } else if kind.is_symlink() {
             to.symlink_contents(from.read_link_contents(&name)?, &name)?;
         } else {
             copy_file(from, to, &name)?;

@@ -20,6 +20,9 @@ use crate::{
     sandbox::Core,
 };
 
+/// Metadata that nothing needs. Each entry of a layer costs every new sandbox time.
+const IDLE: [&str; 2] = ["INSTALLER", "REQUESTED"];
+
 /// Fills `layer` with what a venv needs to use the packages of `env`.
 pub(super) fn write(env: &Dir, layer: &Dir, site: &Path) -> io::Result<()> {
     let dists = dist::installed(env, site)?;
@@ -40,10 +43,12 @@ pub(super) fn write(env: &Dir, layer: &Dir, site: &Path) -> io::Result<()> {
                 && folder != dist.info
                 && (!is_importable || tree::has(env, folder.join("__init__.py")))
         };
-        let entries = files.iter().filter(|file| tree::has(env, file)).map(|file| {
-            let folders = file.ancestors().take_while(|it| it.starts_with(site) && *it != site);
-            folders.filter(|folder| is_closed(folder)).last().unwrap_or(file)
-        });
+        let idle = IDLE.map(|name| dist.info.join(name));
+        let entries =
+            files.iter().filter(|it| tree::has(env, it) && !idle.contains(it)).map(|file| {
+                let folders = file.ancestors().take_while(|it| it.starts_with(site) && *it != site);
+                folders.filter(|folder| is_closed(folder)).last().unwrap_or(file)
+            });
         write_dist(env, layer, dist, &entries.collect(), site)?;
     }
     Ok(())
@@ -89,6 +94,9 @@ pub(in crate::packages) fn unshare_overlaid(
     incoming: &Dir,
     staying: Vec<Dist>,
 ) -> io::Result<Vec<Dist>> {
+    if staying.is_empty() {
+        return Ok(staying);
+    }
     let env = match packages_of(&core.state) {
         Some(shared) => Dir::open_ambient_dir(shared, cap_std::ambient_authority()),
         None => venv.open_dir(LINK),
