@@ -53,4 +53,5 @@ pub use model::{ChatModel, PendingCompletion};
 pub use options::{Installer, Isolation, Mount, Network, Options};
 pub use sandbox::{Info, Sandbox};
 pub use serve::{Fault, Server, serve};
+pub use snapshots::Applied;
 pub use state::{Collected, Home};

@@ -7,6 +7,7 @@ pub mod mcp;
 pub mod new;
 pub mod packages;
 pub mod replay;
+pub mod review;
 pub mod run;
 pub mod serve;
 pub mod snapshot;

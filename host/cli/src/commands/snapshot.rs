@@ -1,12 +1,138 @@
 //! `runyard snapshot`.
 
-use super::Context;
+use std::path::PathBuf;
+
+use runyard_sandbox::{
+    Applied, Options,
+    call::{Change, ChangeKind, Difference, Snapshot},
+};
+
+use super::{
+    Context,
+    files::{one_line, utc},
+};
+use crate::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Save the workspace and the packages, and print the snapshot's id
+    Take { label: Option<String> },
+    /// List the snapshots, oldest first
+    #[command(alias = "ls")]
+    List,
+    /// Show what has changed since a snapshot
+    Diff {
+        id: String,
+        /// A later snapshot [default: the present state]
+        later: Option<String>,
+        /// List the changes without the patch
+        #[arg(long)]
+        names: bool,
+    },
+    /// Go back to a snapshot, and print the id of a new one of the state that it replaces
+    Restore { id: String },
+    /// Make the changes between two snapshots, and keep what else has changed
+    Apply { earlier: String, later: String },
+    /// Delete snapshots
+    #[command(alias = "rm")]
+    Delete {
+        #[arg(required = true)]
+        ids: Vec<String>,
+    },
+    /// Copy the workspace and the packages to a new sandbox
+    Fork {
+        /// Its workspace: a new or empty folder
+        folder: PathBuf,
+        /// A snapshot to copy [default: the present state]
+        #[arg(long, value_name = "ID")]
+        from: Option<String>,
+    },
+    /// Write a snapshot to a tar file
+    Export { id: String, file: PathBuf },
+    /// Add the snapshot in a tar file, and print its id
+    Import { file: PathBuf },
+}
 
 impl Args {
-    pub async fn run(self, _context: &Context) -> anyhow::Result<u8> {
-        anyhow::bail!("not built yet")
+    pub async fn run(self, context: &Context) -> anyhow::Result<u8> {
+        let mut options = context.options();
+        // For a fork, the Python that is asked for is the fork's.
+        let python = options.python.take_if(|_| matches!(self.action, Action::Fork { .. }));
+        let sandbox = context.open_with(options).await?;
+        let snapshots = sandbox.snapshots();
+        let show_id = |snapshot: Snapshot| context.show(&snapshot, |it| format!("{}\n", it.id));
+        let done = |()| context.show(&(), |()| "");
+        match self.action {
+            Action::Take { label } => show_id(snapshots.take(label).await?),
+            Action::List => context
+                .show(&snapshots.list().await?, |all| all.iter().map(line).collect::<String>()),
+            Action::Diff { id, later, names } => {
+                let difference = snapshots.diff(id, later).await?;
+                if difference.truncated && !names {
+                    terminal::note("runyard: the patch is too large to show whole");
+                }
+                context.show(&difference, |it| summary(it) + if names { "" } else { &it.patch })
+            }
+            Action::Restore { id } => show_id(snapshots.restore(id).await?),
+            Action::Apply { earlier, later } => {
+                let applied = sandbox.apply_changes(&earlier, &later).await?;
+                context.show(&applied, |applied| format!("{}\n", applied.before.id))?;
+                return Ok(u8::from(note_conflicts(&applied)));
+            }
+            Action::Delete { ids } => {
+                for id in ids {
+                    snapshots.delete(id).await?;
+                }
+                done(())
+            }
+            Action::Fork { folder, from } => {
+                let mut options = Options::new().workspace(folder);
+                options.python = python;
+                let fork = context.adopt(match from {
+                    Some(id) => sandbox.fork_snapshot(&id, options).await?,
+                    None => sandbox.fork(options).await?,
+                });
+                context.show(&fork.info(), |info| format!("{}\n", info.workspace))
+            }
+            Action::Export { id, file } => done(sandbox.export_snapshot(&id, file).await?),
+            Action::Import { file } => show_id(sandbox.import_snapshot(file).await?),
+        }?;
+        Ok(0)
     }
+}
+
+fn line(snapshot: &Snapshot) -> String {
+    let label = one_line(snapshot.label.as_deref().unwrap_or_default());
+    format!("{}  {}  {label}", snapshot.id, utc(snapshot.created_ms)).trim_end().to_owned() + "\n"
+}
+
+/// A line for each path and package that differs.
+pub fn summary(difference: &Difference) -> String {
+    let line = |change: &Change, what| {
+        let kind = match change.kind {
+            ChangeKind::Added => "added",
+            ChangeKind::Removed => "removed",
+            ChangeKind::Modified => "modified",
+        };
+        format!("{kind:<8} {what} {}\n", one_line(&change.name))
+    };
+    let files = difference.files.iter().map(|change| line(change, "path   "));
+    files.chain(difference.packages.iter().map(|change| line(change, "package"))).collect()
+}
+
+/// Tells the user what was left as they have it, and says whether anything was.
+pub fn note_conflicts(applied: &Applied) -> bool {
+    let paths = applied.conflicts.iter().map(|path| one_line(path));
+    let kept: Vec<_> =
+        paths.chain(applied.packages_conflict.then(|| "the packages".into())).collect();
+    for what in &kept {
+        terminal::note(&format!("runyard: kept your version of {what}, which both sides changed"));
+    }
+    !kept.is_empty()
 }

@@ -40,6 +40,7 @@ impl Sandbox {
     /// Opens a sandbox. It fails, and runs nothing, if the confinement cannot be had.
     pub async fn open(options: Options) -> Result<Self> {
         let site = blocking(move || Site::find(options)).await?;
+        snapshots::seed(&site.state).await?;
         // Without `/proc` some programs fail, so that is the last choice.
         let choices = match site.options.isolation {
             Some(tier) => vec![(tier, Some(tier))],

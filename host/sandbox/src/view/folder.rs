@@ -84,16 +84,25 @@ impl Folder {
         read_entries(self.as_fd())
     }
 
+    /// Refuses if a run could not list the entries.
+    pub fn check_readable(&self) -> io::Result<()> {
+        self.check(Access::READ_OK)
+    }
+
     /// Refuses if a run could not add or remove entries here.
     pub fn check_writable(&self) -> io::Result<()> {
-        permit::check_handle(self, Access::WRITE_OK)?;
-        Ok(fs::accessat(self, c".", Access::WRITE_OK, AtFlags::empty())?)
+        self.check(Access::WRITE_OK)
     }
 
     /// Refuses if a run could not remove or replace the entry that `entry` describes.
     pub fn check_removable(&self, entry: &Stat) -> io::Result<()> {
         self.check_writable()?;
         Ok(permit::check_sticky(&fs::fstat(self)?, entry)?)
+    }
+
+    fn check(&self, access: Access) -> io::Result<()> {
+        permit::check_handle(self, access)?;
+        Ok(fs::accessat(self, c".", access, AtFlags::empty())?)
     }
 
     fn searchable(folder: Dir) -> io::Result<Self> {
@@ -137,8 +146,7 @@ pub(crate) fn handle_path(handle: impl AsFd) -> String {
     format!("/proc/self/fd/{}", handle.as_fd().as_raw_fd())
 }
 
-/// The entries of any folder that the host itself can read, in no order.
-pub(crate) fn read_entries(folder: BorrowedFd<'_>) -> io::Result<Vec<(OsString, Kind)>> {
+fn read_entries(folder: BorrowedFd<'_>) -> io::Result<Vec<(OsString, Kind)>> {
     let readable = fs::openat(folder, c".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
     let mut buffer = Vec::with_capacity(32 << 10);
     let mut listing = RawDir::new(readable, buffer.spare_capacity_mut());

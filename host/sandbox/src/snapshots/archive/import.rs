@@ -1,0 +1,217 @@
+//! Reading an archive that anyone may have made.
+//!
+//! No path in it is ever given to the kernel. Its entries go into a tree in memory, and its files
+//! into the store under their hashes.
+
+use std::{
+    collections::BTreeMap,
+    ffi::{OsStr, OsString},
+    fs::File,
+    io::{self, BufReader, Read},
+    os::unix::ffi::OsStrExt,
+    path::Path,
+};
+
+use rustix::fs::FileType;
+use tar::{Archive, Entry, EntryType};
+
+use super::{MANIFEST, Manifest, VENV, WORKSPACE};
+use crate::{
+    Error, Result,
+    error::About,
+    snapshots::{
+        capture::{MAX_FILE, WITHOUT_SET_ID},
+        check_label,
+        record::{self, Content, Record},
+        site::GIT,
+        store::Store,
+        tree::{self, Hash, MAX_DEPTH, Node, Tree},
+    },
+    state::State,
+};
+
+const MAX_ENTRIES: usize = 2_000_000;
+const MAX_MANIFEST: u64 = 4 << 20;
+
+/// The kernel's own bounds.
+const MAX_NAME: usize = 255;
+const MAX_TARGET: usize = 4095;
+
+pub(super) fn read(state: &State, store: &mut Store, path: &Path) -> Result<Record> {
+    let subject = path.display().to_string();
+    let file = File::open(path).about(&subject)?;
+    let mut reader = Reader { store, manifest: None, top: Folder::default(), entries: 0 };
+    let failure = reader.archive(Archive::new(BufReader::new(file))).err();
+    // A newer format is the likelier cause of any other trouble.
+    let manifest = reader.manifest.map(|bytes| record::parse(&bytes, &subject)).transpose()?;
+    let Manifest { label, packages, .. } = match (manifest, failure) {
+        (_, Some(error)) if error.raw_os_error().is_some() => return Err(error).about(subject),
+        (Some(manifest), None) => manifest,
+        (Some(_), Some(error)) => return Err(Error::invalid(format!("{subject}: {error}"))),
+        (None, _) => {
+            return Err(Error::invalid(format!(
+                "{subject} is not an exported snapshot: that is an uncompressed tar file that \
+                 starts with {MANIFEST}"
+            )));
+        }
+    };
+    check_label(label.as_deref())?;
+    let [mut workspace, venv] =
+        [WORKSPACE, VENV].map(|top| reader.top.folders.remove(OsStr::new(top)).unwrap_or_default());
+    if !workspace.folders.contains_key(OsStr::new(GIT)) {
+        // That the archive has no repository is no reason for a restore to delete one.
+        workspace.others.entry(GIT.into()).or_insert(Node::Unsaved);
+    }
+    let (workspace, venv) =
+        (workspace.save(store).about(&subject)?, venv.save(store).about(&subject)?);
+    store.keep();
+    Record::create(state, label, Content { workspace, venv, packages })
+}
+
+/// A folder that entries are still being added to.
+#[derive(Default)]
+struct Folder {
+    mode: Option<u32>,
+    folders: BTreeMap<OsString, Folder>,
+    others: Tree,
+}
+
+impl Folder {
+    fn save(self, store: &mut Store) -> io::Result<Hash> {
+        let mut tree = self.others;
+        for (name, folder) in self.folders {
+            let mode = folder.mode.unwrap_or(0o755);
+            tree.insert(name, Node::Folder { mode, listing: folder.save(store)? });
+        }
+        store.put_tree(&tree)
+    }
+}
+
+struct Reader<'a> {
+    store: &'a mut Store,
+    manifest: Option<Vec<u8>>,
+    top: Folder,
+    entries: usize,
+}
+
+impl Reader<'_> {
+    fn archive(&mut self, mut archive: Archive<impl Read>) -> io::Result<()> {
+        for entry in archive.entries()? {
+            let mut entry = entry?;
+            let path = entry.path_bytes().into_owned();
+            self.entry(&mut entry, &path).map_err(|error| match error.raw_os_error() {
+                Some(_) => error,
+                None => fault(format!("`{}`: {error}", path[..path.len().min(200)].escape_ascii())),
+            })?;
+        }
+        // Two empty blocks end an archive, and the first has been read.
+        archive.into_inner().read_exact(&mut [0; 512]).map_err(|_| cut_short())
+    }
+
+    fn entry(&mut self, entry: &mut Entry<'_, impl Read>, path: &[u8]) -> io::Result<()> {
+        let kind = entry.header().entry_type();
+        let names = names(path)?;
+        let (name, parents) = match names.as_slice() {
+            _ if kind == EntryType::XGlobalHeader => return Ok(()),
+            [] => return Ok(()),
+            [name] if *name == MANIFEST => {
+                let manifest = self.manifest.insert(Vec::new());
+                return entry.take(MAX_MANIFEST).read_to_end(manifest).map(drop);
+            }
+            [top, ..] if *top != WORKSPACE && *top != VENV => {
+                return Err(fault(format!("it is outside `{WORKSPACE}` and `{VENV}`")));
+            }
+            [_] if kind != EntryType::Directory => return Err(fault("it is not a folder")),
+            [parents @ .., name] => (*name, parents),
+        };
+        let mode = entry.header().mode()? & WITHOUT_SET_ID;
+        let target = entry.link_name_bytes().unwrap_or_default().into_owned();
+        let node = match kind {
+            EntryType::Directory => {
+                return self.folder(&names).map(|folder| folder.mode = Some(mode));
+            }
+            EntryType::Regular => self.file(entry, mode)?,
+            EntryType::Symlink
+                if (1..=MAX_TARGET).contains(&target.len()) && !target.contains(&0) =>
+            {
+                Node::Link { target: OsStr::from_bytes(&target).into() }
+            }
+            EntryType::Link => self.earlier(&target)?,
+            EntryType::Fifo => Node::Special { mode: FileType::Fifo.as_raw_mode() | mode },
+            _ => return Err(fault("a snapshot cannot hold such an entry")),
+        };
+        count(&mut self.entries)?;
+        let folder = self.folder(parents)?;
+        if folder.folders.contains_key(name) || folder.others.insert(name.into(), node).is_some() {
+            return Err(fault("it is there twice"));
+        }
+        Ok(())
+    }
+
+    fn file(&mut self, entry: &mut Entry<'_, impl Read>, mode: u32) -> io::Result<Node> {
+        let (size, seconds) = (entry.size(), entry.header().mtime()?.try_into().unwrap_or(0));
+        if size > MAX_FILE {
+            return Err(fault(format!("a file may have {} GiB at most", MAX_FILE >> 30)));
+        }
+        match self.store.put(entry)? {
+            (content, read) if read == size => {
+                Ok(Node::File { mode, size, modified: (seconds, 0), content })
+            }
+            _ => Err(cut_short()),
+        }
+    }
+
+    /// The entry that a hard link repeats.
+    fn earlier(&self, path: &[u8]) -> io::Result<Node> {
+        let find = |names: Vec<&OsStr>| {
+            let (name, parents) = names.split_last()?;
+            let folder = parents.iter().try_fold(&self.top, |it, name| it.folders.get(*name))?;
+            folder.others.get(*name).cloned()
+        };
+        names(path).ok().and_then(find).ok_or_else(|| fault("it links to no file of the archive"))
+    }
+
+    /// The folder at a path, made if it is missing.
+    fn folder(&mut self, names: &[&OsStr]) -> io::Result<&mut Folder> {
+        let mut folder = &mut self.top;
+        for &name in names {
+            if folder.others.contains_key(name) {
+                return Err(fault("its path leads through a link or a file"));
+            }
+            if !folder.folders.contains_key(name) {
+                count(&mut self.entries)?;
+            }
+            folder = folder.folders.entry(name.into()).or_default();
+        }
+        Ok(folder)
+    }
+}
+
+fn count(entries: &mut usize) -> io::Result<()> {
+    *entries += 1;
+    if *entries > MAX_ENTRIES {
+        return Err(fault(format!("an archive may have {MAX_ENTRIES} entries at most")));
+    }
+    Ok(())
+}
+
+/// The names in a relative path that only leads down.
+fn names(path: &[u8]) -> io::Result<Vec<&OsStr>> {
+    let names = path.split(|&byte| byte == b'/').filter(|name| !matches!(*name, b"" | b"."));
+    let names: Vec<_> = names.take(MAX_DEPTH + 3).collect();
+    if path.starts_with(b"/") || !names.iter().all(|name| tree::is_name(name)) {
+        return Err(fault("its path leads out of the archive"));
+    }
+    if names.len() > MAX_DEPTH + 2 || names.iter().any(|name| name.len() > MAX_NAME) {
+        return Err(fault("its path is too long"));
+    }
+    Ok(names.into_iter().map(OsStr::from_bytes).collect())
+}
+
+fn cut_short() -> io::Error {
+    fault("the archive is cut short. Copy or export it again")
+}
+
+fn fault(message: impl Into<String>) -> io::Error {
+    io::Error::other(message.into())
+}
