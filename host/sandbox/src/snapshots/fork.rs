@@ -75,7 +75,12 @@ pub(crate) async fn seed(state: &Arc<State>) -> Result<()> {
 
 impl Seed {
     /// Readies the fork's content in the parent's store, and returns it with the fork's options.
-    fn new(parent: Arc<Core>, mut store: Store, source: Source, given: Options) -> Result<(Self, Options)> {
+    fn new(
+        parent: Arc<Core>,
+        mut store: Store,
+        source: Source,
+        given: Options,
+    ) -> Result<(Self, Options)> {
         for folder in [&given.workspace, &given.venv].into_iter().flatten() {
             check_empty(folder, &parent.state)?;
         }

@@ -25,6 +25,9 @@ pub struct Args {
     /// Write a trace of the run to this file, for `runyard replay`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Let the agent work on a fork, show its changes, and apply them only if you agree
+    #[arg(long)]
+    review: bool,
     /// Do not show the agent's steps
     #[arg(long, short)]
     quiet: bool,
@@ -39,18 +42,24 @@ impl Args {
         // What is cheap to get wrong comes before the sandbox, which may install packages.
         let model = self.model.connect()?;
         let agent = load(&self.agent).await?;
-        let mut sandbox = context.open().await?;
-        if let Some(model) = model {
-            sandbox = sandbox.with_model(model);
+        let work = async |mut sandbox: runyard_sandbox::Sandbox| {
+            if let Some(model) = model {
+                sandbox = sandbox.with_model(model);
+            }
+            if !self.quiet {
+                sandbox = sandbox.with_observer(Arc::new(steps::Steps::default()));
+            }
+            let mut options = self.limits.options();
+            options.record = self.record;
+            let finished = agent.run(&sandbox, &self.task, options).await?;
+            show(context, &finished)?;
+            Ok(finished.result.is_err().into())
+        };
+        if self.review {
+            super::review::around(context, work).await
+        } else {
+            work(context.open().await?).await
         }
-        if !self.quiet {
-            sandbox = sandbox.with_observer(Arc::new(steps::Steps::default()));
-        }
-        let mut options = self.limits.options();
-        options.record = self.record;
-        let finished = agent.run(&sandbox, &self.task, options).await?;
-        show(context, &finished)?;
-        Ok(finished.result.is_err().into())
     }
 }
 
