@@ -115,3 +115,9 @@ def test_flags_reach_the_sandbox(host):
 def test_completions_know_the_commands(host, shell):
     script = host.cli("completions", shell).stdout
     assert "packages" in script and "isolation" in script
+
+
+def test_each_call_can_be_logged(host):
+    assert host.cli("files", "list").stderr == ""
+    host.env["RUNYARD_LOG"] = "debug"
+    assert 'method="files.list"' in host.cli("files", "list").stderr

@@ -91,6 +91,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     };
     // `exec` passes exit codes through, so its own failures take the one that `env` and Docker use.
     let failure = if matches!(command, Command::Exec(_)) { 125 } else { 1 };
+    terminal::log_calls();
     let context = Context::new(flags);
     let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let result = runtime.block_on(async {

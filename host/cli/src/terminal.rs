@@ -7,6 +7,11 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tracing_subscriber::{
+    filter::{LevelFilter, Targets},
+    fmt::format::FmtSpan,
+    prelude::*,
+};
 
 /// `text` with its control characters spelled out, but for line ends and tabs.
 pub fn plain(text: &str) -> Cow<'_, str> {
@@ -79,6 +84,22 @@ pub fn print(bytes: impl AsRef<[u8]>) -> io::Result<()> {
 /// Writes a line to standard error.
 pub fn note(line: &str) {
     let _ = writeln!(io::stderr(), "{}", plain(line));
+}
+
+/// Has `RUNYARD_LOG=LEVEL` print Runyard's spans, each with its duration, on standard error.
+pub fn log_calls() {
+    let Some(level) =
+        std::env::var("RUNYARD_LOG").ok().and_then(|level| level.parse::<LevelFilter>().ok())
+    else {
+        return;
+    };
+    let lines =
+        tracing_subscriber::fmt::layer().with_writer(io::stderr).with_span_events(FmtSpan::CLOSE);
+    // This fails if the program that called `main` has a subscriber, which then gets the spans.
+    let _ = tracing_subscriber::registry()
+        .with(lines)
+        .with(Targets::new().with_target("runyard", level))
+        .try_init();
 }
 
 /// Shows that slow work is under way, on standard error, until it is dropped.

@@ -1,10 +1,11 @@
 //! Building a view: choosing the mounts, and making their mount points.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsStr,
     os::fd::{AsFd, BorrowedFd, OwnedFd},
     path::{Component, Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, Weak},
 };
 
 use rustix::{
@@ -159,7 +160,8 @@ impl Layout {
         }
         let handle = fs::open(source, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())
             .about(source.display())?;
-        self.insert(path, source.into(), Arc::new(handle), access)
+        let handle = if access == Access::Read { share(source, handle) } else { Arc::new(handle) };
+        self.insert(path, source.into(), handle, access)
     }
 
     fn insert(
@@ -186,6 +188,25 @@ impl Layout {
         }
         Ok(())
     }
+}
+
+/// The handle that another sandbox of this program holds on the same file, or else `handle`. Most
+/// mounts are the system's, and a program may have few descriptors.
+fn share(source: &Path, handle: OwnedFd) -> Arc<OwnedFd> {
+    static HELD: Mutex<BTreeMap<PathBuf, Weak<OwnedFd>>> = Mutex::new(BTreeMap::new());
+    // In a fork of this program, a lock that another thread held is never released.
+    let Ok(mut held) = HELD.try_lock() else { return Arc::new(handle) };
+    let identity = |handle: &OwnedFd| fs::fstat(handle).map(|stat| (stat.st_dev, stat.st_ino));
+    let same = held
+        .get(source)
+        .and_then(Weak::upgrade)
+        .filter(|other| identity(other) == identity(&handle));
+    same.unwrap_or_else(|| {
+        let handle = Arc::new(handle);
+        held.retain(|_, other| other.strong_count() > 0);
+        held.insert(source.into(), Arc::downgrade(&handle));
+        handle
+    })
 }
 
 fn open_entry(folder: BorrowedFd<'_>, name: &OsStr) -> rustix::io::Result<(OwnedFd, FileType)> {
