@@ -23,6 +23,23 @@ MACHINES = {
 }
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="only what needs no wasmtime, on two machines"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_quick(item):
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        front_end, _, name = params.get("case", "serve:namespaces").partition(":")
+        on_quick_machine = {name, params.get("each_machine", name)} <= set(TIERS)
+        return front_end == "serve" and on_quick_machine and not item.get_closest_marker("slow")
+
+    if config.getoption("quick"):
+        items[:] = filter(is_quick, items)
+
+
 @pytest.fixture(scope="session")
 def base():
     """A folder with a short path, which the ordinary user can enter."""
@@ -34,9 +51,15 @@ def base():
 
 
 @pytest.fixture(scope="session")
-def programs(base):
+def programs(base, pytestconfig):
     """Maps a program of the build to a copy that the ordinary user can run."""
-    return functools.cache(lambda name: shutil.copy(BUILD / name, base))
+
+    @functools.cache
+    def program(name):
+        require(name != "runyard" or not pytestconfig.getoption("quick"), "it needs the command")
+        return shutil.copy(BUILD / name, base)
+
+    return program
 
 
 @pytest.fixture

@@ -1,16 +1,33 @@
 //! Development tasks: `cargo xtask TASK`.
 
+mod checks;
 mod guests;
+mod measure;
+mod tools;
 mod wasm_target;
 
-use std::path::Path;
+use tools::Tools;
+
+const USAGE: &str = "usage: cargo xtask TASK
+
+  test [PYTEST_ARG...]   all tests, or with arguments only those that pytest selects
+  quick [PYTEST_ARG...]  the tests of host/sandbox that need no wasmtime and install nothing large
+  lint                   formatting, clippy, ruff, mypy, tsc, and that generated files are fresh
+  guests [--check]       rebuild the committed components, or check that they are fresh
+  bench [GROUP...]       measure beside the peers, and with no group write docs/performance.md
+  soak                   the long form of the fault tests";
 
 fn main() -> anyhow::Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").canonicalize()?;
+    let tools = Tools::locate()?;
     let args: Vec<_> = std::env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["guests"] => guests::build(&root),
-        ["guests", "--check"] => guests::check(&root),
-        _ => anyhow::bail!("usage: cargo xtask guests [--check]"),
+        ["test", ref selection @ ..] => checks::test(&tools, selection),
+        ["quick", ref selection @ ..] => checks::quick(&tools, selection),
+        ["lint"] => checks::lint(&tools),
+        ["guests"] => guests::build(&tools.root),
+        ["guests", "--check"] => guests::check(&tools.root),
+        ["bench", ref groups @ ..] => measure::bench(&tools, groups),
+        ["soak"] => measure::soak(&tools),
+        _ => anyhow::bail!(USAGE),
     }
 }

@@ -1,0 +1,39 @@
+//! Tests and lints. Cargo always gets `--workspace`, so that all tasks share one build of wasmtime.
+
+use anyhow::Result;
+
+use crate::{
+    guests,
+    tools::{Tools, run},
+};
+
+pub fn test(tools: &Tools, selection: &[&str]) -> Result<()> {
+    tools.python("dev")?;
+    tools.wasmtime()?;
+    tools.run("cargo build --workspace --lib --bins --examples")?;
+    if selection.is_empty() {
+        tools.run("cargo test --workspace")?;
+    }
+    run(tools.command("pytest -q -n auto --maxprocesses 4 --dist worksteal").args(selection))
+}
+
+pub fn quick(tools: &Tools, selection: &[&str]) -> Result<()> {
+    tools.python("dev")?;
+    tools.run("cargo build --workspace --example serve")?;
+    let selection = if selection.is_empty() {
+        &["tests/files", "tests/processes", "tests/confinement"]
+    } else {
+        selection
+    };
+    run(tools.command("pytest -q -n auto --maxprocesses 4 --quick").args(selection))
+}
+
+pub fn lint(tools: &Tools) -> Result<()> {
+    tools.python("dev")?;
+    guests::check(&tools.root)?;
+    tools.run("cargo fmt --all --check")?;
+    tools.run("cargo clippy --workspace --all-targets --locked -- -D warnings")?;
+    tools.run("ruff check")?;
+    tools.run("ruff format --check")?;
+    tools.run("mypy")
+}
