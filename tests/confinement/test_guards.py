@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import uuid
 
 import pytest
@@ -224,3 +225,23 @@ time.sleep(600)
     ]
     assert all(attempt(first, probe) for probe in probes[1:])
     assert [attempt(second, probe) for probe in probes] == [guard == "none"] * len(probes)
+
+
+def test_only_namespaces_hide_the_outside(each_tier):
+    """The weaknesses that docs/security.md names for the Landlock tier."""
+    outside = each_tier.folder / "outside"
+    outside.touch()
+    with (
+        tempfile.NamedTemporaryFile(dir="/dev/shm") as shared,
+        socket.create_server(("127.0.0.1", 0)) as taken,
+    ):
+        box = each_tier.open()
+        probes = [
+            f"os.stat('{outside}')",
+            f"os.utime('{outside}')",
+            f"open('/proc/{os.getpid()}/cmdline').read()",
+            f"open('{shared.name}')",
+        ]
+        is_weak = each_tier.tier == "landlock"
+        assert [attempt(box, probe) for probe in probes] == [is_weak] * len(probes)
+        assert attempt(box, f"socket.create_server({taken.getsockname()})") != is_weak
