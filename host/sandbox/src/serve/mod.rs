@@ -1,0 +1,213 @@
+//! The contract as JSON-RPC 2.0, one message a line.
+
+mod host;
+mod requests;
+
+use std::{collections::HashMap, fmt, pin::Pin};
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json};
+use tokio::{
+    io::{AsyncBufRead, AsyncWrite, AsyncWriteExt},
+    task::{AbortHandle, JoinError, JoinSet},
+};
+
+use self::{
+    host::Forks,
+    requests::{Request, Requests},
+};
+use crate::{Code, Error, Result, Sandbox, call::Call, error::About};
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+const INTERNAL_ERROR: i32 = -32603;
+const CALL_FAILED: i32 = -32000;
+const CANCELLED: i32 = -32800;
+
+const MAX_PENDING: usize = 1024;
+
+type Answer = Result<Value, Fault>;
+type PendingAnswer = Pin<Box<dyn Future<Output = Answer> + Send>>;
+type Handler = Box<dyn Fn(Sandbox, Value) -> PendingAnswer + Send + Sync>;
+
+/// Serves `sandbox` with the [host's methods](Server::with_host_methods) until `input` ends.
+pub async fn serve(
+    sandbox: &Sandbox,
+    input: impl AsyncBufRead + Unpin,
+    output: impl AsyncWrite + Unpin,
+) -> Result<()> {
+    Server::new(sandbox).with_host_methods().serve(input, output).await
+}
+
+/// A JSON-RPC server for one sandbox.
+pub struct Server {
+    sandbox: Sandbox,
+    forks: Forks,
+    methods: HashMap<&'static str, Handler>,
+}
+
+/// Why a request failed.
+#[derive(Debug)]
+pub struct Fault {
+    number: i32,
+    code: &'static str,
+    message: String,
+}
+
+impl Server {
+    /// A server of the WIT's operations alone, which is fit for a client that is not trusted.
+    pub fn new(sandbox: &Sandbox) -> Self {
+        Self { sandbox: sandbox.clone(), forks: Forks::default(), methods: HashMap::new() }
+    }
+
+    /// Adds a method of the caller's own.
+    #[must_use]
+    pub fn method<Params: DeserializeOwned, Output: Serialize, Pending>(
+        mut self,
+        name: &'static str,
+        handler: impl Fn(Sandbox, Params) -> Pending + Send + Sync + 'static,
+    ) -> Self
+    where
+        Pending: Future<Output = Result<Output, Fault>> + Send + 'static,
+    {
+        let handler = move |sandbox, params| -> PendingAnswer {
+            let pending = decode(params).map(|params| handler(sandbox, params));
+            Box::pin(async move { Ok(json!(pending?.await?)) })
+        };
+        self.methods.insert(name, Box::new(handler));
+        self
+    }
+
+    /// Answers requests from `input` on `output`, several at a time, until `input` ends and all are
+    /// answered. It then closes the client's forks. Dropping the future cancels all requests.
+    pub async fn serve(
+        &self,
+        input: impl AsyncBufRead + Unpin,
+        output: impl AsyncWrite + Unpin,
+    ) -> Result<()> {
+        let served = self.answer_all(input, output).await;
+        self.forks.close_all().await;
+        served
+    }
+
+    async fn answer_all(
+        &self,
+        input: impl AsyncBufRead + Unpin,
+        mut output: impl AsyncWrite + Unpin,
+    ) -> Result<()> {
+        let mut requests = Requests::new(input);
+        let mut tasks = JoinSet::new();
+        let mut pending: HashMap<tokio::task::Id, (Value, AbortHandle)> = HashMap::new();
+        let mut reading = true;
+        loop {
+            tokio::select! {
+                request = requests.next(), if reading => match request? {
+                    None => reading = false,
+                    Some(Err(fault)) => respond(&mut output, Value::Null, Err(fault)).await?,
+                    Some(Ok(Request { method, params, .. })) if method == "$/cancelRequest" => {
+                        let target = params.as_ref().and_then(|params| params.get("id"));
+                        let found = pending.values().filter(|(id, _)| Some(id) == target);
+                        found.for_each(|(_, task)| task.abort());
+                    }
+                    Some(Ok(Request { id, .. })) if tasks.len() >= MAX_PENDING => {
+                        let message = format!("{MAX_PENDING} requests are open. Wait for some");
+                        let busy = Err(Error::new(Code::Busy, message).into());
+                        respond(&mut output, id.unwrap_or_default(), busy).await?;
+                    }
+                    Some(Ok(Request { id, method, params })) => {
+                        let task = tasks.spawn(self.answer(method, params));
+                        pending.extend(id.map(|id| (task.id(), (id, task))));
+                    }
+                },
+                Some(done) = tasks.join_next_with_id() => {
+                    let (task, answer) = done.unwrap_or_else(|error| (error.id(), Err(unfinished(&error))));
+                    if let Some((id, _)) = pending.remove(&task) {
+                        respond(&mut output, id, answer).await?;
+                    }
+                }
+                else => return Ok(()),
+            }
+        }
+    }
+
+    /// For a sandbox that did not open: answers the first request with the reason.
+    pub async fn refuse(
+        reason: Error,
+        input: impl AsyncBufRead + Unpin,
+        mut output: impl AsyncWrite + Unpin,
+    ) -> Result<()> {
+        let Some(request) = Requests::new(input).next().await? else { return Ok(()) };
+        let id = request.ok().and_then(|request| request.id).unwrap_or_default();
+        respond(&mut output, id, Err(reason.into())).await
+    }
+
+    fn answer(&self, method: String, params: Option<Value>) -> PendingAnswer {
+        let mut params = params.unwrap_or_else(|| json!({}));
+        let fork = params.as_object_mut().and_then(|params| params.remove("sandbox"));
+        let sandbox = match fork.map(|id| self.forks.get(&id)) {
+            None => self.sandbox.clone(),
+            Some(Ok(fork)) => fork,
+            Some(Err(error)) => return Box::pin(async { Err(error.into()) }),
+        };
+        if let Some(handler) = self.methods.get(method.as_str()) {
+            return handler(sandbox, params);
+        }
+        Box::pin(async move {
+            if !Call::METHODS.contains(&method.as_str()) {
+                return Err(malformed(METHOD_NOT_FOUND, format!("there is no method `{method}`")));
+            }
+            let call =
+                Map::from_iter([("method".into(), method.into()), ("params".into(), params)]);
+            Ok(json!(sandbox.call(decode(call.into())?).await?))
+        })
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("methods", &self.methods.keys()).finish_non_exhaustive()
+    }
+}
+
+impl Fault {
+    /// A call that failed, with a code such as `not-found`.
+    pub fn new(code: &'static str, message: impl ToString) -> Self {
+        Self { number: CALL_FAILED, code, message: message.to_string() }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::new(error.code().as_str(), error)
+    }
+}
+
+fn malformed(number: i32, message: impl ToString) -> Fault {
+    Fault { number, ..Fault::new(Code::InvalidInput.as_str(), message) }
+}
+
+fn unfinished(error: &JoinError) -> Fault {
+    if error.is_cancelled() {
+        Fault { number: CANCELLED, ..Fault::new("cancelled", "the request was cancelled") }
+    } else {
+        Fault { number: INTERNAL_ERROR, ..Fault::new(Code::Io.as_str(), error) }
+    }
+}
+
+fn decode<T: DeserializeOwned>(params: Value) -> Result<T, Fault> {
+    serde_json::from_value(params).map_err(|error| malformed(INVALID_PARAMS, error))
+}
+
+async fn respond(output: &mut (impl AsyncWrite + Unpin), id: Value, answer: Answer) -> Result<()> {
+    let mut response = json!({"jsonrpc": "2.0", "id": id});
+    match answer {
+        Ok(result) => response["result"] = result,
+        Err(Fault { number, code, message }) => {
+            response["error"] = json!({"code": number, "message": message, "data": {"code": code}});
+        }
+    }
+    output.write_all(format!("{response}\n").as_bytes()).await.about("writing replies")?;
+    output.flush().await.about("writing replies")
+}
