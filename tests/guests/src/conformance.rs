@@ -1,8 +1,8 @@
 //! Calls every function of the WIT and meets every error case, by the steps in `conformance.jsonl`.
 //!
-//! It needs an empty workspace with a read-only `.git`, and a model that answers as the steps
-//! expect. Its answer is a line for each step, which is the same on every host. With the task
-//! `denied`, it expects a sandbox that grants nothing.
+//! It needs a fresh sandbox, and the model `conformance_model` of `tests/support/model.py`.
+//! Its answer is a line for each step, which is the same on every host. With the task `denied`,
+//! it expects a sandbox that grants nothing.
 
 use std::collections::HashMap;
 
