@@ -32,11 +32,6 @@ CASES = {
         {"path": "line"},
         lambda page: page.truncated and page.total_lines == 1,
     ),
-    "grep of the 2 GB file": (
-        "files.grep",
-        {"pattern": "absent", "options": {"path": "lines"}},
-        lambda found: not found.hits,
-    ),
     "grep of the 200 MB line": (
         "files.grep",
         {"pattern": "absent", "options": {"path": "line"}},

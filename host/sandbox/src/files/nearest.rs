@@ -10,7 +10,7 @@ const ALIKE_ENOUGH: u32 = 400;
 /// How many lines that resemble the text's longest are compared along with their neighbours.
 const CANDIDATES: usize = 64;
 
-const MAX_SEARCHED: usize = 8 << 20;
+const MAX_SEARCHED: usize = 2 << 20;
 const MAX_COMPARED_LINES: usize = 100;
 const MAX_SHOWN_LINES: usize = 12;
 const MAX_SHOWN_WIDTH: usize = 300;
@@ -18,7 +18,7 @@ const MAX_SHOWN_WIDTH: usize = 300;
 /// The rest of a sentence that says `wanted` is not in `text`.
 pub(super) fn hint(text: &str, wanted: &str) -> String {
     let text = lines::with_lf(&text[..text.floor_char_boundary(MAX_SEARCHED)]);
-    let wanted = lines::with_lf(wanted);
+    let wanted = lines::with_lf(&wanted[..wanted.floor_char_boundary(MAX_SEARCHED)]);
     let lines: Vec<_> = text.lines().collect();
     let wanted: Vec<_> = wanted.trim_matches('\n').lines().take(MAX_COMPARED_LINES).collect();
     let Some(start) = best_start(&lines, &wanted) else {
