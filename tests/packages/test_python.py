@@ -135,6 +135,13 @@ def test_scripts_follow_the_venv_between_tiers_and_homes(host):
         assert shell(host.open(), "tool && pip -q check") == "2.0"
 
 
+def test_reopening_leaves_a_sound_venv_alone(each_tier):
+    config = state_of(each_tier, each_tier.open(packages=["tool"])) / "venv/pyvenv.cfg"
+    written = config.stat().st_mtime_ns
+    each_tier.open()
+    assert config.stat().st_mtime_ns == written
+
+
 @pytest.mark.parametrize(
     "damage", ["rm -r *", "rm -r bin && mkfifo bin", "rm pyvenv.cfg && mkfifo pyvenv.cfg"]
 )

@@ -24,8 +24,6 @@ use std::{
     time::Duration,
 };
 
-pub(crate) use tools::provide_pip;
-
 use self::{
     cache::Cache,
     change::Change,
@@ -85,6 +83,14 @@ pub(crate) async fn remove(sandbox: &Sandbox, names: Vec<String>) -> Result<Vec<
 pub(crate) async fn list(sandbox: &Sandbox) -> Result<Vec<Package>> {
     let core = Arc::clone(&sandbox.core);
     blocking(move || installed(&core)).await
+}
+
+/// Readies the venv of a sandbox that has just opened.
+pub(crate) async fn prepare(sandbox: &Sandbox) -> Result<()> {
+    let core = Arc::clone(&sandbox.core);
+    blocking(move || venv::repair(&core)).await?;
+    tools::provide_pip(sandbox).await;
+    Ok(())
 }
 
 /// Installs the `packages` option, which no grant to the agent restricts. Where that was done

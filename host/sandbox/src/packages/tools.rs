@@ -139,7 +139,7 @@ pub(super) async fn installer(sandbox: &Sandbox) -> Result<Installer> {
 
 /// Fetches pip for a Python that came without, unless that failed a short while ago. The sandbox
 /// works without pip, so a failure is no error.
-pub(crate) async fn provide_pip(sandbox: &Sandbox) {
+pub(super) async fn provide_pip(sandbox: &Sandbox) {
     let (tools, python) = (Tools::of(sandbox.home()), &sandbox.core.python);
     if tools.has_pip(python) {
         return;

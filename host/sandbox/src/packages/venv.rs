@@ -32,8 +32,8 @@ pub(super) struct Frame<'a> {
     pub base: Option<PathBuf>,
 }
 
-/// Makes or mends the venv, mounts it with whatever it needs, and sets its variables. Returns where
-/// runs see it. Runs at each open, while no other program is opening the sandbox. Blocks.
+/// Mounts the venv with whatever it needs, and sets its variables. Returns where runs see it. It
+/// writes nothing in the venv, since the tier may yet be refused. Blocks.
 pub(crate) fn lay_out(
     layout: &mut Layout,
     env: &mut Environment,
@@ -44,31 +44,44 @@ pub(crate) fn lay_out(
 ) -> Result<PathBuf> {
     let tools = Tools::of(state.home());
     tools.adopt_pip(python)?;
-    let tools = tools.mount(layout)?;
-    let frame = Frame {
-        python,
-        venv: layout.mount(state.venv(), "/venv", Access::Write)?,
-        pip: tools.pip(python),
-        base: base::lay_out(layout, state, python, policy, options)?,
-    };
-    frame.repair(&tree::open_ambient(state.venv())?, state)?;
-    prepend(env, "PATH", &tools.programs());
-    prepend(env, "PATH", &frame.venv.join("bin"));
-    env.insert("VIRTUAL_ENV".into(), frame.venv.clone().into());
-    Ok(frame.venv)
+    prepend(env, "PATH", &tools.mount(layout)?.programs());
+    base::lay_out(layout, state, python, policy, options)?;
+    let place = layout.mount(state.venv(), "/venv", Access::Write)?;
+    prepend(env, "PATH", &place.join("bin"));
+    env.insert("VIRTUAL_ENV".into(), place.clone().into());
+    Ok(place)
 }
 
-/// Mends the venv of an open sandbox after its content was replaced, as by a restore: its links,
-/// its scripts and `pyvenv.cfg`. Fails if its packages need another Python. A venv that was copied
-/// while closed needs no call, since each open does the same. Blocks.
+/// Makes the venv, or mends one that was copied, restored or damaged: its links, its scripts and
+/// `pyvenv.cfg`. Fails if its packages need another Python. Each open does this. Blocks.
 pub(crate) fn repair(core: &Core) -> Result<()> {
+    let about = |error| {
+        let error = Error::io("the venv", error);
+        Error::new(error.code(), format!("{error}. `runyard reset` makes a new one"))
+    };
+    let venv = open(core)?;
+    // With the lock taken, the change is one that another program is making now.
+    if tree::has(&venv, change::FOLDER)
+        && let Some(_lock) = Lock::attempt(&core.state.lock_path(LOCK))?
+    {
+        change::recover(&venv).map_err(about)?;
+    }
     let frame = Frame {
         python: &core.python,
         venv: core.venv.clone(),
         pip: Tools::of(core.state.home()).seen_in(&core.enclosure.view).pip(&core.python),
         base: base::place(core),
     };
-    frame.repair(&open(core)?, &core.state)
+    if frame.fits(&venv) {
+        return Ok(());
+    }
+    // Not the lock on packages, which an install may hold for minutes.
+    let _mending = Lock::wait(&core.state.lock_path("venv"))?;
+    if !frame.fits(&venv) {
+        check_series(&venv, &core.python)?;
+        frame.mend(&venv).map_err(about)?;
+    }
+    Ok(())
 }
 
 /// The venv of an open sandbox, by the handle that its runs have.
@@ -134,24 +147,6 @@ impl Frame<'_> {
         tree::write(&site, PIP_PATH, self.pip.as_os_str().as_encoded_bytes(), 0o644)?;
         // Last, since it stands for all the rest being right.
         tree::write(venv, CONFIG, self.config(), 0o644)
-    }
-
-    fn repair(&self, venv: &Dir, state: &State) -> Result<()> {
-        let about = |error| {
-            let error = Error::io("the venv", error);
-            Error::new(error.code(), format!("{error}. `runyard reset` makes a new one"))
-        };
-        // With the lock taken, the change is one that another program is making now.
-        if tree::has(venv, change::FOLDER)
-            && let Some(_lock) = Lock::attempt(&state.lock_path(LOCK))?
-        {
-            change::recover(venv).map_err(about)?;
-        }
-        if !self.fits(venv) {
-            check_series(venv, self.python)?;
-            self.mend(venv).map_err(about)?;
-        }
-        Ok(())
     }
 
     fn fits(&self, venv: &Dir) -> bool {

@@ -73,7 +73,7 @@ impl Sandbox {
         let caller =
             Caller { denied: core.options.deny.clone().unwrap_or_default(), ..Caller::default() };
         let sandbox = Self { core: Arc::new(core), caller };
-        packages::provide_pip(&sandbox).await;
+        packages::prepare(&sandbox).await?;
         if let Some(requirements) = &sandbox.core.options.packages {
             packages::preinstall(&sandbox, requirements).await?;
         }

@@ -85,24 +85,24 @@ fn wanted(home: &Home, python: &BasePython, policy: &Policy, options: &Options) 
     Some(bases(home).join(digest(scope.iter().chain(&request.direct))))
 }
 
-/// Chooses the sandbox's base and mounts it, built or not. Returns where runs see its packages.
+/// Chooses the sandbox's base and mounts it, built or not.
 pub(super) fn lay_out(
     layout: &mut Layout,
     state: &State,
     python: &BasePython,
     policy: &Policy,
     options: &Options,
-) -> Result<Option<PathBuf>> {
+) -> Result<()> {
     let home = state.home();
     let base = match pinned(home, state.folder()).filter(|base| is_built(base)) {
         Some(base) => base,
         None => {
-            let Some(base) = wanted(home, python, policy, options) else { return Ok(None) };
+            let Some(base) = wanted(home, python, policy, options) else { return Ok(()) };
             pin(home, state.folder(), &base)?;
             base
         }
     };
-    Ok(Some(layout.mount(&base, "/.runyard/base", Access::Read)?.join(ENV)))
+    layout.mount(&base, "/.runyard/base", Access::Read).map(drop)
 }
 
 /// Where the runs of an open sandbox see the packages of its base.
