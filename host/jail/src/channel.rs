@@ -11,7 +11,7 @@ use std::{
 
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-    SendAncillaryMessage, SendFlags, Shutdown, recvmsg, sendmsg, shutdown,
+    SendAncillaryMessage, SendFlags, Shutdown, recv, recvmsg, sendmsg, shutdown,
 };
 use tokio::{io::Interest, net::UnixStream};
 
@@ -95,6 +95,12 @@ impl Channel {
         if self.is_owned() {
             let _ = shutdown(&self.socket, Shutdown::Write);
         }
+    }
+
+    /// Waits until there is something to receive, or the other end is closed.
+    pub async fn readable(&self) {
+        let peek = || Ok(recv(&self.socket, &mut [0], RecvFlags::PEEK)?);
+        let _ = self.socket.async_io(Interest::READABLE, peek).await;
     }
 
     /// Waits until the other end is closed.

@@ -8,13 +8,17 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use rustix::rand::{GetRandomFlags, getrandom};
+use rustix::{
+    event::{PollFd, PollFlags, poll},
+    io::Errno,
+    rand::{GetRandomFlags, getrandom},
+};
 use tokio::net::TcpStream;
 
 use crate::{
     Error, Run, Spec, Streams, Tier,
     channel::Channel,
-    executable, seccomp,
+    defer, executable, seccomp,
     wire::{self, Bind, Command, Dial, Features, Setup, Started},
 };
 
@@ -29,7 +33,7 @@ pub struct Jail {
 #[derive(Debug)]
 struct Supervisor {
     control: Channel,
-    process: Mutex<Child>,
+    process: Mutex<Option<Child>>,
 }
 
 impl Jail {
@@ -40,7 +44,7 @@ impl Jail {
         let process = executable::start(&far, &spec.cache)
             .map_err(|cause| failed("start the supervisor", cause))?;
         drop(far);
-        let supervisor = Supervisor { control, process: Mutex::new(process) };
+        let supervisor = Supervisor { control, process: Mutex::new(Some(process)) };
         supervisor.control.send(&wire::frame(&setup(spec)?), &[]).await?;
         match supervisor.control.message().await? {
             Some((Started { failure: None, features }, Some(door))) => {
@@ -99,10 +103,10 @@ impl Jail {
         stream.take_error()?.map_or(Ok(stream), |error| Err(error.into()))
     }
 
-    /// Ends every process, and returns when none is left.
+    /// Ends every run, and returns when no process of one is left.
     pub async fn close(&self) {
         self.supervisor.control.hang_up();
-        self.supervisor.control.closed().await;
+        self.supervisor.control.readable().await;
         self.close_blocking();
     }
 
@@ -114,10 +118,17 @@ impl Jail {
 
 impl Supervisor {
     fn end(&self) {
-        if self.control.is_owned() {
-            self.control.hang_up();
+        if !self.control.is_owned() {
+            return;
+        }
+        self.control.hang_up();
+        // What comes is `wire::EMPTY`, or the end. It is left unread, for every later caller to find.
+        while poll(&mut [PollFd::new(&self.control, PollFlags::IN)], None) == Err(Errno::INTR) {}
+        if let Some(mut process) =
+            self.process.lock().unwrap_or_else(PoisonError::into_inner).take()
+        {
             // This fails only if the host's own program has reaped it.
-            let _ = self.process.lock().unwrap_or_else(PoisonError::into_inner).wait();
+            defer(move || drop(process.wait()));
         }
     }
 }

@@ -7,6 +7,7 @@
 //! This crate serves `runyard-sandbox`, and its API may change in any release.
 
 mod channel;
+mod defer;
 mod error;
 mod executable;
 mod jail;
@@ -16,6 +17,7 @@ mod spec;
 #[path = "../supervisor/wire.rs"]
 mod wire;
 
+pub use defer::defer;
 pub use error::Error;
 pub use jail::Jail;
 pub use run::{Run, Streams};

@@ -107,6 +107,8 @@ fn serve(
         }
     }
     keeper.family.end_all(|_, _| {});
+    // The host need not wait while the kernel takes the namespaces apart.
+    let _ = sys::send(control, &[wire::EMPTY], None);
 }
 
 /// Answers a [`wire::DIAL`] with the socket that `connect` makes.

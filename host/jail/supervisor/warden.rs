@@ -1,9 +1,9 @@
 //! The part of the supervisor that stays outside the confinement.
 
 use std::{
-    net::TcpListener,
+    net::{Shutdown, TcpListener},
     os::{fd::AsFd, unix::net::UnixStream},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use crate::{
@@ -103,6 +103,9 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
             answerer.iter_mut().for_each(Answerer::release_closed_ports);
         }
     }
+    // The launcher ends the runs and tells the host. What it fails to end is ended here.
+    let _ = link.shutdown(Shutdown::Write);
+    poll([(Some(link.as_fd()), POLLRDHUP)], Some(Duration::from_secs(1)));
     family.end_all(|_, _| {});
     Ok(())
 }

@@ -101,6 +101,8 @@ impl Slot {
         *state = State::Starting;
         let core = Arc::downgrade(core);
         tokio::spawn(async move {
+            // A sandbox that is closed after one run, or a run that is just starting, goes first.
+            tokio::time::sleep(Duration::from_millis(1)).await;
             let Some(core) = core.upgrade().filter(|core| core.check_open().is_ok()) else {
                 return;
             };

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use crate::{
     Error, Home, Isolation, Network, Options, Result,
-    dispatch::{Caller, blocking},
+    dispatch::Caller,
     enclosure::Enclosure,
     interpreter,
     net::{Exposure, Policy},
@@ -100,12 +100,7 @@ impl Sandbox {
         self.core.closed.store(true, Ordering::Relaxed);
         self.core.exposure.close().await;
         self.core.enclosure.jail.close().await;
-        let state = Arc::clone(&self.core.state);
-        let _ = blocking(move || {
-            state.close();
-            Ok(())
-        })
-        .await;
+        self.core.state.close();
     }
 }
 

@@ -35,6 +35,7 @@ use crate::{Code, Error, Options, Result, error::About, sync::lock};
 
 /// Short, since a socket's path under the scratch space may have only 107 bytes.
 pub(crate) const BOXES: &str = "box";
+const TRASH: &str = "trash";
 
 /// One opening of a state folder.
 #[derive(Debug)]
@@ -142,8 +143,7 @@ impl State {
     /// Gives the state up, and deletes it if it is temporary. No run may be left.
     pub fn close(&self) {
         if self.temporary && self.presence.is_owned() {
-            // What cannot go now, `gc` removes later.
-            let _ = remove_tree(&self.folder);
+            discard(&self.home, &self.folder);
         }
         self.presence.release();
     }
@@ -153,6 +153,19 @@ impl Drop for State {
     fn drop(&mut self) {
         self.close();
     }
+}
+
+/// Deletes a state folder. Its name is gone at once, and its content soon after: on some file systems
+/// removing a folder takes a third of a millisecond. What a killed host leaves, `gc` removes.
+fn discard(home: &Home, folder: &Path) {
+    let trash = home.state().join(TRASH);
+    let moved = trash.join(folder.file_name().unwrap_or_default());
+    let folder = match make_private(&trash).map(|()| fs::rename(folder, &moved)) {
+        Ok(Ok(())) => moved,
+        _ if folder.exists() => folder.into(),
+        _ => return,
+    };
+    runyard_jail::defer(move || _ = remove_tree(&folder));
 }
 
 fn busy() -> Error {

@@ -7,7 +7,7 @@ use std::{
 
 use serde::Serialize;
 
-use super::{BOXES, Home, Lock, Manifest, busy, identify, pass_gate, remove_tree};
+use super::{BOXES, Home, Lock, Manifest, TRASH, busy, identify, pass_gate, remove_tree};
 use crate::{Result, error::About, packages, snapshots, view::name};
 
 /// What [`Home::collect_garbage`] did.
@@ -71,6 +71,10 @@ impl Home {
                     collected.sandboxes += 1;
                 }
             }
+        }
+        for folder in entries(&self.state().join(TRASH))? {
+            // The program that put it there may be removing it too.
+            let _ = remove_tree(&folder);
         }
         collected.cache_bytes = packages::collect_garbage(self)?;
         Ok(collected)
