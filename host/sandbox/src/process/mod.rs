@@ -12,6 +12,7 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use capture::Capture;
 pub(crate) use child::{Child, Shared};
 pub(crate) use launch::{Input, Launch, variables};
 
