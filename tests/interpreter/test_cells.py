@@ -87,7 +87,9 @@ def test_a_failing_cell_keeps_the_state(host, cells, code, expected):
 
 
 def test_top_level_await_shares_one_loop_and_leaves_room_for_asyncio_run(run):
-    run("import asyncio\ntask = asyncio.create_task(asyncio.sleep(0.05, 7))\nawait asyncio.sleep(0)")
+    run(
+        "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0.05, 7))\nawait asyncio.sleep(0)"
+    )
     assert run("asyncio.run(asyncio.sleep(0, 'own'))").value == "'own'"
     assert run("await task").value == "7"
     assert run("await asyncio.to_thread(int, 'x')").error.count("File") == 1
@@ -103,8 +105,8 @@ def test_a_fork_does_not_answer(run):
 
 def test_functions_of_cells_can_be_pickled_for_a_pool(run):
     run("def square(n): return n * n")
-    code = "import multiprocessing as m\nwith m.get_context('fork').Pool(2) as p: r = p.map(square, [2, 3])\nr"  # noqa: E501
-    assert run(code).value == "[4, 9]"
+    run("import multiprocessing; pool = multiprocessing.get_context('fork').Pool(2)")
+    assert run("pool.map(square, [2, 3])").value == "[4, 9]"
 
 
 def test_workspace_modules_import_at_once_and_shadow_nothing_of_the_kernel(box, run):

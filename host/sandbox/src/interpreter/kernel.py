@@ -7,7 +7,8 @@ streams, which the host reads, so the output of subprocesses and C code takes no
 import sys
 
 # A `token.py` in the workspace must not stand in for the module that the kernel needs.
-sys.path[:] = filter(None, sys.path)
+if "" in sys.path:
+    sys.path.remove("")
 
 import __future__
 
@@ -221,13 +222,20 @@ class Evaluator:
         self.flags |= steps[0].co_flags & __future__.annotations.compiler_flag
         if last:
             steps.append(compile(ast.Expression(last), name, "eval", self.flags))
-        for step in steps:
-            value = eval(step, vars(self.module))
-            if step.co_flags & CO_COROUTINE:
-                value = self.complete(value)
+        if any(step.co_flags & CO_COROUTINE for step in steps):
+            value = self.complete(self.evaluate_in_loop(steps))
+        else:
+            value = [eval(step, vars(self.module)) for step in steps][-1]
         if value is None or source.rstrip().endswith(";"):
             return None
         vars(builtins)["_"] = value
+        return value
+
+    async def evaluate_in_loop(self, steps: list[types.CodeType]) -> object:
+        for step in steps:
+            value = eval(step, vars(self.module))
+            if step.co_flags & CO_COROUTINE:
+                value = await value
         return value
 
     def complete(self, coroutine: Coroutine[Any, Any, object]) -> object:
