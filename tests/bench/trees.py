@@ -19,7 +19,7 @@ GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@runyard.test", "-
 
 
 class ShellSandbox(BaseSandbox):
-    """deepagents' own file methods over a local shell: the least that any backend built on it costs."""
+    """deepagents' file methods over a local shell: the least that a backend built on it costs."""
 
     id = "bench"
 
@@ -167,7 +167,7 @@ def from_a_component(_):
 
 
 def growth(site):
-    """For each kind of work: its milliseconds and extra megabytes, at one and at ten times the size."""
+    """Each work's milliseconds and extra megabytes, at one and at ten times the size."""
     results = {}
     for scale in (1, 10):
         large = Large(site, scale)

@@ -162,4 +162,4 @@ def test_a_temporary_sandbox_goes_on_close(each_machine):
     assert box.shell(stubborn).exit_code == 0 and box.workspace.exists()
     box.close()
     assert not box.workspace.parent.exists()
-    assert not list(box.workspace.parents[2].glob(f'*/{box.info.id}'))
+    assert not list(box.workspace.parents[2].glob(f"*/{box.info.id}"))

@@ -123,11 +123,12 @@ def test_outside_sockets_are_out_of_reach(each_machine):
         serve(socket.AF_UNIX, socket.SOCK_STREAM, path)
         serve(socket.AF_UNIX, socket.SOCK_STREAM, abstract)
         serve(socket.AF_UNIX, socket.SOCK_DGRAM, datagram)
+        (each_machine.workspace / "link").symlink_to(path)
         tcp = serve(socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0))
         udp = serve(socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0))
         probes = [
             "socket.socket(socket.AF_UNIX).connect(path)",
-            "os.symlink(path, link := os.urandom(4).hex()); socket.socket(socket.AF_UNIX).connect(link)",
+            "socket.socket(socket.AF_UNIX).connect('link')",
             "socket.socket(socket.AF_UNIX).connect(abstract)",
             "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', datagram)",
             "socket.socket().connect(tcp)",

@@ -1,4 +1,4 @@
-"""Limits on a whole sandbox. Each load is bounded by itself, so a guard that fails harms nothing."""
+"""Limits on a whole sandbox. Each load is bounded, so a guard that fails harms nothing."""
 
 import time
 
@@ -11,22 +11,23 @@ HOLD = "import time; time.sleep({})"
 # Each takes 400 MiB in its own way.
 FILLS = {
     "private": "data = b'x' * (400 << 20)",
-    "shared": "import mmap; m = mmap.mmap(-1, 400 << 20); [m.write(b'x' * 4096) for _ in range(102400)]",
-    "memfd": "import os; f = os.memfd_create('x'); [os.write(f, bytes(1 << 20)) for _ in range(400)]",
+    "shared": "import mmap; m = mmap.mmap(-1, 400 << 20); [m.write(MIB) for _ in range(400)]",
+    "memfd": "import os; f = os.memfd_create('x'); [os.write(f, MIB) for _ in range(400)]",
     "children": "import os; os.fork(); os.fork(); data = b'x' * (100 << 20)",
 }
 
 
 @pytest.mark.parametrize("fill", FILLS)
 def test_the_memory_limit_ends_the_run_that_passes_it(each_tier, fill):
+    source = f"MIB = b'x' * {MIB}; {FILLS[fill]}"
     box = each_tier.open(max_memory=256 * MIB)
     bystander = box.call("process.spawn", program={"shell": "sleep 600"})
-    outcome = box.python(f"{FILLS[fill]}; {HOLD.format(30)}")
+    outcome = box.python(f"{source}; {HOLD.format(30)}")
     assert (outcome.limit, outcome.exit_code, outcome.timed_out) == ("memory", -9, False)
     assert "out of memory" in outcome.notices[0] and "256 MiB" in outcome.notices[0]
     assert box.call("process.wait", handle=bystander, wait_ms=0) is None
     assert box.output("print(1)") == "1"
-    assert each_tier.open().python(f"{FILLS[fill]}; {HOLD.format(0.6)}").exit_code == 0
+    assert each_tier.open().python(f"{source}; {HOLD.format(0.6)}").exit_code == 0
 
 
 def test_pages_shared_by_forks_count_once(each_tier):

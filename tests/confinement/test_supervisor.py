@@ -150,7 +150,7 @@ def test_namespaces_hold_without_landlock_or_proc(make_host, traits, options):
     host = make_host(*traits)
     (host.folder / "secret").write_text("canary")
     (host.workspace / ".git").mkdir()
-    box = host.open(**options)
+    box = host.open(warm_start=False, **options)
     assert box.info.isolation == "namespaces"
     assert any("/proc" in notice for notice in box.info.notices) == ("masked_proc" in traits)
     assert box.output("print(open('new', 'w').write('ok'))") == "2"

@@ -209,9 +209,9 @@ def shell(command):
     return subprocess.run(command, shell=True, check=True, stdout=-1, text=True).stdout.strip()
 
 async def echo():
-    server = await asyncio.start_server(lambda _, writer: (writer.write(b"hi"), writer.close()), "localhost")
+    server = await asyncio.start_server(lambda _, writer: writer.write(b"hi"), "localhost")
     reader, _ = await asyncio.open_connection(*server.sockets[0].getsockname()[:2])
-    return await reader.read()
+    return await reader.readexactly(2)
 
 if __name__ == "__main__":
     for method in ("fork", "spawn", "forkserver"):

@@ -21,7 +21,7 @@ use std::{
     os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{Path, PathBuf},
     sync::Mutex,
-    time::UNIX_EPOCH,
+    time::{Duration, UNIX_EPOCH},
 };
 
 pub use home::Home;
@@ -190,11 +190,15 @@ fn pass_gate(folder: &Path) -> Result<Lock> {
 fn identify(workspace: &Path) -> Result<String> {
     let metadata = workspace.metadata().about(workspace.display())?;
     let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Ok(id_of(workspace, metadata.ino(), born.unwrap_or_default()))
+}
+
+fn id_of(workspace: &Path, inode: u64, born: Duration) -> String {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(&metadata.ino().to_le_bytes());
-    hasher.update(&born.unwrap_or_default().as_nanos().to_le_bytes());
+    hasher.update(&inode.to_le_bytes());
+    hasher.update(&born.as_nanos().to_le_bytes());
     hasher.update(workspace.as_os_str().as_bytes());
-    Ok(hasher.finalize().to_hex()[..16].into())
+    hasher.finalize().to_hex()[..16].into()
 }
 
 /// Sixteen random hexadecimal digits.
@@ -203,4 +207,15 @@ pub(crate) fn random_id() -> Result<String> {
     rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty())
         .about("random numbers")?;
     Ok(format!("{:016x}", u64::from_le_bytes(bytes)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With another id, a later release would not find the state that users have stored.
+    #[test]
+    fn a_workspace_keeps_its_id() {
+        assert_eq!(id_of(Path::new("/srv/work"), 12, Duration::new(34, 56)), "7af615394cf7904c");
+    }
 }
