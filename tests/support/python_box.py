@@ -3,8 +3,10 @@
 Importing this makes `import runyard` work, with the module that cargo built.
 """
 
+import filecmp
 import json
 import os
+import shutil
 from concurrent.futures import Future
 
 from support.box import Box, CallError, OpenError, Record, encode
@@ -13,13 +15,15 @@ from support.host import BUILD, REPOSITORY, require
 PACKAGE = REPOSITORY / "host/python/runyard"
 
 
-def _link_native_module():
-    draft = PACKAGE / f"{os.getpid()}.so"
-    draft.symlink_to(BUILD / "lib_native.so")
-    draft.replace(PACKAGE / "_native.abi3.so")
+def _install_native_module():
+    """Copies it, since building a wheel takes cargo's file away while other tests run."""
+    built, module = BUILD / "lib_native.so", PACKAGE / "_native.abi3.so"
+    if module.exists() and (not built.exists() or filecmp.cmp(built, module)):
+        return
+    os.replace(shutil.copy2(built, PACKAGE / f"{os.getpid()}.so"), module)
 
 
-_link_native_module()
+_install_native_module()
 
 from runyard import Error  # noqa: E402
 from runyard._native import Handle  # noqa: E402
@@ -46,8 +50,9 @@ class PythonBox(Box):
         require(set(host.traits) <= {"no_userns"}, "this process cannot imitate that machine")
         tier = host.tier if host.traits else None
         options = {"home": host.env["RUNYARD_HOME"], "isolation": tier, **options}
+        workspace = options.pop("workspace", host.workspace)
         try:
-            self._handle = Handle.open(options.pop("workspace", host.workspace), options).wait()
+            self._handle = Handle.open((workspace, options, {})).wait()
         except (Error, TypeError) as error:
             raise OpenError(str(error)) from None
         self.info = _as_served(self._handle.info())

@@ -1,9 +1,12 @@
 """The sandbox's error codes as Python's own exceptions."""
 
 import errno
-from typing import Any
+from typing import Any, TypeAlias
 
-_KINDS: dict[str, tuple[type[Exception], int | None]] = {
+_Kind: TypeAlias = tuple[type[Exception], int | None]
+
+_OTHER: _Kind = (RuntimeError, None)
+_KINDS: dict[str, _Kind] = {
     "not-found": (FileNotFoundError, errno.ENOENT),
     "permission-denied": (PermissionError, errno.EACCES),
     "denied": (PermissionError, errno.EPERM),
@@ -42,13 +45,13 @@ class Error(Exception):
 
 _CLASSES: dict[type[Exception], type[Error]] = {
     builtin: type(builtin.__name__, (Error, builtin), {"__module__": "runyard"})
-    for builtin in {RuntimeError, *(builtin for builtin, _ in _KINDS.values())}
+    for builtin in dict([_OTHER, *_KINDS.values()])
 }
 
 
 def error(code: str, message: str) -> Error:
     """The exception for a code. The native module calls this too."""
-    builtin, number = _KINDS.get(code, (RuntimeError, None))
+    builtin, number = _KINDS.get(code, _OTHER)
     made = _CLASSES[builtin](message)
     made.code = code
     if isinstance(made, OSError):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import builtins
+import os
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from ._link import L, Linked, operation
-from ._options import CellOptions
+from ._options import CellOptions, HostPath
 from ._results import (
     Cell,
     Change,
@@ -111,6 +112,18 @@ class Snapshots(Linked[L]):
     async def delete(self, snapshot: Snapshot | str) -> None:
         """Deletes a snapshot."""
         await self._link.call("snapshots.delete", id=snapshot_id(snapshot))
+
+    @operation
+    async def export_to(self, snapshot: Snapshot | str, path: HostPath) -> None:
+        """Writes a snapshot to a tar file on the host."""
+        work = self._link.handle.export_snapshot(snapshot_id(snapshot), os.fspath(path))
+        await self._link.perform(work)
+
+    @operation
+    async def import_from(self, path: HostPath) -> Snapshot:
+        """Adds the snapshot in a tar file on the host, to restore or to fork."""
+        work = self._link.handle.import_snapshot(os.fspath(path))
+        return _snapshot(await self._link.perform(work))
 
 
 class Model(Linked[L]):

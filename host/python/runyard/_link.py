@@ -7,16 +7,19 @@ coroutine to its end with no event loop, and return the result.
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import functools
 import weakref
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
-from ._native import Handle, Work
+from ._native import Handle, Work, end_callbacks
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+atexit.register(end_callbacks)
 
 
 def finish(coroutine: Coroutine[Any, Any, R]) -> R:

@@ -94,6 +94,10 @@ class Options(TypedDict, total=False):
     """What the workspace, venv and scratch space may take together."""
     lifetime: float | None
     """How long after opening runs are ended and refused."""
+    warm_start: bool | None
+    """Whether a Python is started ahead of the next run of a file, module or source."""
+    preload: Iterable[str] | None
+    """Modules that this Python imports while it waits."""
     nix_packages: Iterable[str] | None
     """On NixOS, more nixpkgs attributes whose libraries and programs runs get."""
     home: HostPath | None
@@ -162,19 +166,20 @@ def _each(options: dict[str, Any], key: str, convert: Any) -> None:
         options[key] = [convert(item) for item in options[key]]
 
 
-def sandbox_options(given: Mapping[str, Any]) -> dict[str, Any]:
-    """`Options` in the call encoding, with `model` as it was given."""
+def opening(
+    workspace: AnyPath | None, given: Mapping[str, Any]
+) -> tuple[str | None, dict[str, Any], dict[str, Any] | None]:
+    """What the native module opens a sandbox with: its workspace, options and model."""
     options = keywords(Options, given)
     _each(options, "expose", str)
     _each(options, "mounts", _mount)
     _each(options, "read_only", spell)
     if "env" in options:
         options["env"] = _variables(options["env"])
-    return options
-
-
-def model_options(model: str | ModelOptions | None) -> dict[str, Any]:
-    return keywords(ModelOptions, {"name": model} if isinstance(model, str) else model or {})
+    model = options.pop("model", None)
+    if model is not None:
+        model = keywords(ModelOptions, {"name": model} if isinstance(model, str) else model)
+    return None if workspace is None else os.fsdecode(workspace), options, model
 
 
 def run_params(file: AnyPath | None, kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:

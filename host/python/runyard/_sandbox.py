@@ -3,33 +3,37 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, cast
 
 from ._files import Files
-from ._interfaces import Interpreter, Log, Model, Packages, Snapshots
+from ._interfaces import Interpreter, Log, Model, Packages, Snapshots, snapshot_id
 from ._link import Awaiting, Blocking, L, Linked, finish, operation
 from ._native import Handle, Work
 from ._options import (
+    AgentOptions,
+    HostPath,
+    Interface,
     Options,
     RunOptions,
     ShellOptions,
     SpawnOptions,
+    opening,
     run_params,
-    sandbox_options,
 )
 from ._process import AsyncProcess, Process, outcome
-from ._results import Info, Outcome
-from ._wire import AnyPath, unspell
+from ._results import Info, Outcome, Snapshot
+from ._wire import AnyPath, keywords, unspell
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 Spawned = TypeVar("Spawned")
+Forked = TypeVar("Forked")
 
 
-class BaseSandbox(Linked[L], Generic[L, Spawned]):
+class BaseSandbox(Linked[L], Generic[L, Spawned, Forked]):
     _link_type: type[L]
     _process_type: Callable[[L, int], Spawned]
 
@@ -61,6 +65,41 @@ class BaseSandbox(Linked[L], Generic[L, Spawned]):
         return self._process_type(self._link, handle)
 
     @operation
+    async def run_agent(
+        self,
+        agent: HostPath | bytes,
+        task: str = "",
+        *,
+        deny: Iterable[Interface] = (),
+        **options: Unpack[AgentOptions],
+    ) -> str:
+        """Runs an agent: a `.wasm` file of the host, its bytes, or `"runner"` or `"coder"`.
+
+        Returns its answer, or raises its reason for failing with the code `agent-failed`. What it
+        logs and prints goes to the logger `runyard`. `deny` takes more interfaces from it.
+        """
+        source = agent if isinstance(agent, bytes) else os.fspath(agent)
+        work = self._link.handle.run_agent(source, task, deny, keywords(AgentOptions, options))
+        answer: str = await self._link.perform(work)
+        return answer
+
+    @operation
+    async def fork(
+        self,
+        workspace: AnyPath | None = None,
+        *,
+        snapshot: Snapshot | str | None = None,
+        **options: Unpack[Options],
+    ) -> Forked:
+        """Opens a new sandbox with a copy of the workspace and packages, or of a snapshot's.
+
+        It has this sandbox's options but for those given, and is temporary without a `workspace`.
+        """
+        start = None if snapshot is None else snapshot_id(snapshot)
+        work = self._link.handle.fork(start, opening(workspace, options))
+        return cast(Forked, await self.__new__(type(self))._open(work))
+
+    @operation
     async def close(self) -> None:
         """Ends every process, and deletes a temporary sandbox. Closing twice is harmless."""
         await self._link.perform(self._link.handle.close())
@@ -75,20 +114,30 @@ class BaseSandbox(Linked[L], Generic[L, Spawned]):
     async def _run(self, params: dict[str, Any]) -> Outcome:
         return outcome(await self._link.call("process.run", **params))
 
-    async def _open(self, opening: Work) -> Self:
-        link = self._link = self._link_type(await self._link_type.perform(opening))
-        link.close_when_forgotten()
-        self.info = _info(link.handle.info())
+    async def _open(self, work: Work) -> Self:
+        self._attach(await self._link_type.perform(work))
+        self._link.close_when_forgotten()
+        return self
+
+    @classmethod
+    def _view_of(cls, other: BaseSandbox[Any, Any, Any]) -> Self:
+        """An open sandbox with this class's way of calling. It closes when `other` does."""
+        view = cls.__new__(cls)
+        view._attach(other._link.handle)
+        return view
+
+    def _attach(self, handle: Handle) -> None:
+        link = self._link = self._link_type(handle)
+        self.info = _info(handle.info())
         self.files = Files(link)
         self.packages = Packages(link)
         self.interpreter = Interpreter(link)
         self.snapshots = Snapshots(link)
         self.model = Model(link)
         self.log = Log(link)
-        return self
 
 
-class Sandbox(BaseSandbox[Blocking, Process]):
+class Sandbox(BaseSandbox[Blocking, Process, "Sandbox"]):
     """An open sandbox. Any number of threads may use it, and Ctrl-C ends the call in progress.
 
     Without a `workspace` it has a temporary one, which goes on close. `Options` describes the
@@ -108,7 +157,7 @@ class Sandbox(BaseSandbox[Blocking, Process]):
         self.close()
 
 
-class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess]):
+class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess, "AsyncSandbox"]):
     """`Sandbox` for asyncio: each call is awaited, and cancelling its task ends it.
 
     Open it with `async with AsyncSandbox() as box`, or with `box = await AsyncSandbox()`.
@@ -125,8 +174,8 @@ class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess]):
         return self.__aenter__().__await__()
 
     async def __aenter__(self) -> Self:
-        opening, self._unopened = self._unopened, None
-        return await self._open(opening) if opening else self
+        work, self._unopened = self._unopened, None
+        return await self._open(work) if work else self
 
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
@@ -138,9 +187,9 @@ class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess]):
             raise AttributeError(f"this AsyncSandbox has no attribute {name!r}{hint}")
 
 
-def _opening(workspace: AnyPath | None, given: Mapping[str, Any]) -> Work:
-    options = sandbox_options(given)
-    return Handle.open(None if workspace is None else os.fsdecode(workspace), options)
+def _opening(workspace: AnyPath | None, options: Mapping[str, Any]) -> Work:
+    # With no settings of its own, the model is the one that the environment names.
+    return Handle.open(opening(workspace, {**options, "model": options.get("model") or {}}))
 
 
 def _info(fields: dict[str, Any]) -> Info:

@@ -12,11 +12,22 @@ impl Failure {
     pub fn new(code: runyard_sandbox::Code, message: impl Into<String>) -> Self {
         Self { code: code.as_str(), message: message.into() }
     }
+
+    /// The reason that an agent gave for failing.
+    pub fn of_agent(reason: String) -> Self {
+        Self { code: "agent-failed", message: reason }
+    }
 }
 
 impl From<runyard_sandbox::Error> for Failure {
     fn from(error: runyard_sandbox::Error) -> Self {
         Self::new(error.code(), error.message())
+    }
+}
+
+impl From<runyard_wasm::Error> for Failure {
+    fn from(error: runyard_wasm::Error) -> Self {
+        Self { code: error.code(), message: error.to_string() }
     }
 }
 

@@ -1,24 +1,56 @@
 //! An open sandbox.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
-use pyo3::{prelude::*, types::IntoPyDict};
+use pyo3::{
+    IntoPyObjectExt,
+    prelude::*,
+    types::{IntoPyDict, PyBytes},
+};
 use runyard_sandbox::{
-    Code, Options, Sandbox,
+    Code, Observer, Options, Sandbox,
     call::{Call, Interface},
 };
+use runyard_wasm::{Agent, AgentOptions, ChatServer, ModelOptions};
 
-use crate::{convert, failure::Failure, local::Local, relay::logged, work::Work};
+use crate::{convert, failure::Failure, local::Local, relay::logged, threads::Threads, work::Work};
 
 /// An open sandbox. Closing it gives up its descriptors, though Python may keep the object.
 #[pyclass(frozen, weakref, module = "runyard._native")]
 pub struct Handle(Local<Sandbox>);
 
-impl Handle {
-    fn opening(future: impl Future<Output = Result<Sandbox, Failure>> + Send + 'static) -> Work {
-        Work::new(future, |py, sandbox| Ok(Py::new(py, Self(Local::new(sandbox)))?.into_any()))
-    }
+enum Source {
+    Bytes(Vec<u8>),
+    Path(PathBuf),
+}
 
+/// How to open a sandbox. The workspace is apart from the other options since it need not be
+/// UTF-8, and with no model's options a fork keeps its parent's model.
+#[derive(FromPyObject)]
+struct Opening<'py>(Option<PathBuf>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>);
+
+impl Opening<'_> {
+    fn by<F>(self, open: impl FnOnce(Options) -> F + Send + 'static) -> PyResult<Work>
+    where
+        F: Future<Output = runyard_sandbox::Result<Sandbox>> + Send,
+    {
+        let Self(workspace, options, model) = self;
+        let mut options: Options = convert::from_python(&options)?;
+        options.workspace = workspace;
+        let model: Option<ModelOptions> = model.as_ref().map(convert::from_python).transpose()?;
+        let opening = async move {
+            let model = model.map(ChatServer::new).transpose()?.flatten();
+            let sandbox = open(options).await?;
+            Ok(match model {
+                Some(model) => sandbox.with_model(Arc::new(model)),
+                None => sandbox,
+            })
+        };
+        Ok(Work::new(opening, |py, sandbox| Handle(Local::new(sandbox)).into_py_any(py)))
+    }
+}
+
+impl Handle {
     fn sandbox(&self, py: Python<'_>) -> Result<Sandbox, Failure> {
         self.0.get(py).ok_or_else(|| {
             let message = "the sandbox is closed, or belongs to a parent process. Open it again";
@@ -29,12 +61,22 @@ impl Handle {
 
 #[pymethods]
 impl Handle {
-    /// `workspace` is apart from the other `Options` since it need not be UTF-8.
     #[staticmethod]
-    fn open(workspace: Option<PathBuf>, options: &Bound<'_, PyAny>) -> PyResult<Work> {
-        let mut options: Options = convert::from_python(options)?;
-        options.workspace = workspace;
-        Ok(Self::opening(async { Ok(Sandbox::open(options).await?) }))
+    fn open(opening: Opening<'_>) -> PyResult<Work> {
+        opening.by(Sandbox::open)
+    }
+
+    fn fork(
+        &self,
+        py: Python<'_>,
+        snapshot: Option<String>,
+        opening: Opening<'_>,
+    ) -> PyResult<Work> {
+        let parent = self.sandbox(py)?;
+        opening.by(async move |options| match snapshot {
+            Some(id) => parent.fork_snapshot(&id, options).await,
+            None => parent.fork(options).await,
+        })
     }
 
     fn info<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -46,16 +88,54 @@ impl Handle {
         let py = method.py();
         let call = [("method", method), ("params", params)].into_py_dict(py)?;
         let (call, sandbox): (Call, _) = (convert::from_python(&call)?, self.sandbox(py)?);
+        let threads = Threads::current(py)?;
         Ok(Work::encoded(async move {
             // Only these have progress to show, and an observer costs a copy of the call.
             let reply = match call.interface() {
                 Interface::Packages | Interface::Log => {
-                    logged(async |relay| sandbox.with_observer(relay).call(call).await).await
+                    logged(threads, async |relay| sandbox.with_observer(relay).call(call).await)
+                        .await
                 }
                 _ => sandbox.call(call).await,
             };
             Ok(reply?)
         }))
+    }
+
+    /// `agent` is a component's bytes, or else its path or a built-in's name.
+    fn run_agent(
+        &self,
+        agent: &Bound<'_, PyAny>,
+        task: String,
+        deny: &Bound<'_, PyAny>,
+        options: &Bound<'_, PyAny>,
+    ) -> PyResult<Work> {
+        let source = match agent.cast::<PyBytes>() {
+            Ok(bytes) => Source::Bytes(bytes.as_bytes().into()),
+            Err(_) => Source::Path(agent.extract()?),
+        };
+        let options: AgentOptions = convert::from_python(options)?;
+        let sandbox = self.sandbox(agent.py())?.denying(convert::from_python::<Vec<_>>(deny)?);
+        Ok(Work::encoded(logged(Threads::current(agent.py())?, async move |relay| {
+            let agent = match source {
+                Source::Bytes(bytes) => Agent::from_bytes(bytes, sandbox.home()).await?,
+                Source::Path(path) => Agent::load(path, sandbox.home()).await?,
+            };
+            let sandbox = sandbox.with_observer(relay.clone());
+            let options = options.on_print(move |line| relay.progress(line));
+            let result = agent.run(&sandbox, &task, options).await?.result;
+            result.map_err(Failure::of_agent)
+        })))
+    }
+
+    fn export_snapshot(&self, py: Python<'_>, id: String, path: PathBuf) -> PyResult<Work> {
+        let sandbox = self.sandbox(py)?;
+        Ok(Work::encoded(async move { Ok(sandbox.export_snapshot(&id, path).await?) }))
+    }
+
+    fn import_snapshot(&self, py: Python<'_>, path: PathBuf) -> PyResult<Work> {
+        let sandbox = self.sandbox(py)?;
+        Ok(Work::encoded(async move { Ok(sandbox.import_snapshot(path).await?) }))
     }
 
     fn close(&self, py: Python<'_>) -> Work {

@@ -9,6 +9,7 @@ mod failure;
 mod handle;
 mod local;
 mod relay;
+mod threads;
 mod work;
 
 use pyo3::prelude::*;
@@ -20,7 +21,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{handle::Handle, work::Work};
+    use crate::{handle::Handle, threads::end_callbacks, work::Work};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,15 +1,8 @@
 //! What belongs to one process, and must be left alone by a fork of it.
 
-use std::{
-    num::NonZero,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
-use tokio::runtime::{Builder, Runtime};
-
-/// The runtime's threads mostly move bytes between pipes, and a machine may have many hosts.
-const MAX_WORKERS: usize = 8;
 
 /// A value that a fork of this process neither sees nor drops. The fork shares the parent's epoll
 /// instance, so even dropping a socket there would take it from the parent's runtime.
@@ -52,18 +45,4 @@ impl<T> Drop for Local<T> {
     fn drop(&mut self) {
         drop(self.lock());
     }
-}
-
-/// This process's runtime, started at first use. A fork has none of its parent's threads.
-pub fn runtime(py: Python<'_>) -> PyResult<&'static Runtime> {
-    static RUNTIME: Local<&Runtime> = Local::empty();
-    if let Some(runtime) = RUNTIME.get(py) {
-        return Ok(runtime);
-    }
-    let workers = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_WORKERS);
-    let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(workers).thread_name("runyard").enable_all();
-    let runtime = Box::leak(Box::new(builder.build()?));
-    RUNTIME.set(py, runtime);
-    Ok(runtime)
 }

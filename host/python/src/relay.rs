@@ -9,6 +9,8 @@ use runyard_sandbox::{
 };
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
+use crate::threads::Threads;
+
 /// Takes lines on any thread. `None` follows the last.
 pub struct Relay(UnboundedSender<Option<String>>);
 
@@ -26,7 +28,10 @@ impl Observer for Relay {
 }
 
 /// Does `work`, and returns when it is done and each line that it gave the relay is logged.
-pub async fn logged<F: Future>(work: impl FnOnce(Arc<Relay>) -> F) -> F::Output {
+pub async fn logged<F: Future>(
+    threads: &'static Threads,
+    work: impl FnOnce(Arc<Relay>) -> F,
+) -> F::Output {
     let (sender, mut lines) = unbounded_channel();
     let work = async {
         let output = work(Arc::new(Relay(sender.clone()))).await;
@@ -35,17 +40,13 @@ pub async fn logged<F: Future>(work: impl FnOnce(Arc<Relay>) -> F) -> F::Output 
     };
     let relay = async {
         while let Some(Some(line)) = lines.recv().await {
-            // Not on the calling thread, where a handler could be the one to get Ctrl-C.
-            let _ =
-                tokio::task::spawn_blocking(move || Python::try_attach(|py| log(py, &line))).await;
+            // Not on the calling thread, where a log handler could be the one to get Ctrl-C.
+            threads.call_back(move |py| log(py, &line)).await;
         }
     };
     tokio::join!(work, relay).0
 }
 
-fn log(py: Python<'_>, line: &str) {
-    let logged = py.import("runyard._log").and_then(|log| log.call_method1("progress", (line,)));
-    if let Err(error) = logged {
-        error.write_unraisable(py, None);
-    }
+fn log(py: Python<'_>, line: &str) -> PyResult<()> {
+    py.import("runyard._log")?.call_method1("progress", (line,)).map(drop)
 }

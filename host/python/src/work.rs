@@ -12,11 +12,7 @@ use pyo3::{exceptions::PyRuntimeError, prelude::*};
 use serde::Serialize;
 use tokio::task::AbortHandle;
 
-use crate::{
-    convert,
-    failure::Failure,
-    local::{Local, runtime},
-};
+use crate::{convert, failure::Failure, local::Local, threads::Threads};
 
 /// How long a waiting thread goes without letting Python handle signals.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -60,7 +56,7 @@ impl Work {
 impl Work {
     /// Does the work without the GIL. An exception from a signal handler cancels it.
     fn wait(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        let (runtime, pending) = (runtime(py)?, Local::new(self.begin(py)?));
+        let (runtime, pending) = (&Threads::current(py)?.runtime, Local::new(self.begin(py)?));
         // A signal handler may fork, and the child must not go on with the parent's work.
         while let Some(mut future) = pending.take(py) {
             let answer = py.detach(|| {
@@ -78,24 +74,23 @@ impl Work {
 
     /// Does the work in the background, then calls `done(result, exception)` on another thread.
     fn start(&self, py: Python<'_>, done: Py<PyAny>) -> PyResult<()> {
-        let runtime = runtime(py)?;
-        let task = runtime.spawn(self.begin(py)?);
+        let report = move |py: Python<'_>, ended: PyResult<Py<PyAny>>| {
+            let arguments = match ended {
+                Ok(result) => (Some(result), None),
+                Err(error) => (None, Some(error.into_value(py))),
+            };
+            done.call1(py, arguments).map(drop)
+        };
+        let threads = Threads::current(py)?;
+        if threads.is_exiting() {
+            // An exit handler is awaiting this, and no callback would come.
+            return report(py, self.wait(py));
+        }
+        let task = threads.runtime.spawn(self.begin(py)?);
         self.started.set(py, task.abort_handle());
-        runtime.spawn(async move {
-            let ended = task.await;
-            // Waiting for the GIL here would hold up the time limits of every run.
-            tokio::task::spawn_blocking(move || {
-                Python::try_attach(move |py| {
-                    let ended = ended.map_err(|error| PyRuntimeError::new_err(error.to_string()));
-                    let arguments = match ended.and_then(|answer| answer(py)) {
-                        Ok(result) => (Some(result), None),
-                        Err(error) => (None, Some(error.into_value(py))),
-                    };
-                    if let Err(error) = done.call1(py, arguments) {
-                        error.write_unraisable(py, None);
-                    }
-                })
-            });
+        threads.runtime.spawn(async move {
+            let ended = task.await.map_err(|error| PyRuntimeError::new_err(error.to_string()));
+            threads.call_back(move |py| report(py, ended.and_then(|answer| answer(py)))).await;
         });
         Ok(())
     }

@@ -1,0 +1,15 @@
+"""The programs in `examples/python`. The tests of packaging, deepagents and Ray run the others."""
+
+from support.host import REPOSITORY
+
+EXAMPLES = REPOSITORY / "examples/python"
+
+
+def test_quick_start(python):
+    lines = python(EXAMPLES / "quick_start.py").splitlines()
+    assert lines[:6] == ["42", "ZeroDivisionError: division by zero", "1", "2", "3", "90"]
+    assert "42" in lines[6:]
+
+
+def test_async_forks(python):
+    assert python(EXAMPLES / "async_forks.py") == "[False, False, True]\n"
