@@ -78,7 +78,7 @@ def test_requirements_files(host, index, installer):
     for name, text in {
         "all of them.txt": "# all\r\n-r more/tools.txt\r\nabsent ; os_name == 'nt'  # no\r\n",
         "more/tools.txt": "-c limits.txt\ntool\n",
-        "more/limits.txt": "tool<2\n",
+        "more/limits.txt": "# old line ends\rtool<2\r",
         "hashed.txt": f"helper==1.0 \\\n  --hash=sha256:{digest}\n",
         "wrong.txt": f"helper==1.0 --hash=sha256:{'0' * 64}\n",
         "circle.txt": "-r circle.txt\n",

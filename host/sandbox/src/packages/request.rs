@@ -123,7 +123,8 @@ impl Request {
 
 /// The lines of a requirements file, joined where they are continued and without comments.
 fn logical_lines(text: &str) -> Vec<String> {
-    let lines = text.trim_start_matches('\u{feff}').lines().map(|line| {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let lines = text.lines().map(|line| {
         let mut hashes = line.match_indices('#').map(|(at, _)| at);
         let comment = hashes.find(|&at| at == 0 || line[..at].ends_with(char::is_whitespace));
         line[..comment.unwrap_or(line.len())].trim_end()
