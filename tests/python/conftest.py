@@ -7,11 +7,9 @@ import subprocess
 import sys
 
 import pytest
+import runyard
 from support.python_box import PACKAGE
 from support.servers import Index
-
-# isort: split
-import runyard
 
 # LangChain would send traces if the environment asked for them.
 os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")

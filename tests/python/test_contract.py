@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import runyard
-from runyard import _options
+from runyard import _errors, _options
 from runyard._native import Handle
 from support.box import CallError
 from support.host import REPOSITORY
@@ -82,7 +82,7 @@ def test_every_code_is_an_exception_that_survives_pickling():
     codes = re.findall(r'^    \w+ = "([\w-]+)",$', source, re.M)
     assert "not-found" in codes
     for code in codes:
-        made = runyard._errors.error(code, "why")
+        made = _errors.error(code, "why")
         copy = pickle.loads(pickle.dumps(made))
         assert (type(copy), copy.code, str(copy)) == (type(made), code, "why")
         assert isinstance(copy, runyard.Error)
@@ -96,8 +96,11 @@ def test_both_twins_have_their_own_types(python, tmp_path, monkeypatch):
 
 
 def test_importing_loads_nothing_heavy(python):
-    loaded = python("-S", "-c", "import runyard, sys; print(*sys.modules)").split()
-    assert not {"asyncio", "logging", "json", "subprocess", "typing_extensions"} & set(loaded)
+    def loaded(source):
+        return set(python("-S", "-c", f"{source}; import sys; print(*sys.modules)").split())
+
+    assert not {"dataclasses", "typing"} & loaded("import runyard.__main__")
+    assert not {"asyncio", "json", "logging", "subprocess"} & loaded("from runyard import *")
 
 
 def test_the_shared_cases_can_go_through_the_native_module(each_tier):
@@ -108,4 +111,3 @@ def test_the_shared_cases_can_go_through_the_native_module(each_tier):
     with pytest.raises(CallError) as refusal:
         box.call("files.read_text", path=7)
     assert refusal.value.code == "invalid-input"
-    box.close()

@@ -2,5 +2,6 @@
 
 from support.guest import GuestBox
 from support.host import Host
+from support.python_box import PythonBox
 
-FRONT_ENDS = {"serve": Host.open, "guest": GuestBox}
+FRONT_ENDS = {"serve": Host.open, "guest": GuestBox, "python": PythonBox}

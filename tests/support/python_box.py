@@ -1,6 +1,6 @@
 """A sandbox whose calls go through the Python package's native module, in this process.
 
-Importing this makes `import runyard` work, with the module that cargo built.
+Importing this puts the module that cargo built, if it has, into the package.
 """
 
 import filecmp
@@ -8,6 +8,9 @@ import json
 import os
 import shutil
 from concurrent.futures import Future
+from unittest import mock
+
+import runyard
 
 from support.box import Box, CallError, OpenError, Record, encode
 from support.host import BUILD, REPOSITORY, require
@@ -18,15 +21,11 @@ PACKAGE = REPOSITORY / "host/python/runyard"
 def _install_native_module():
     """Copies it, since building a wheel takes cargo's file away while other tests run."""
     built, module = BUILD / "lib_native.so", PACKAGE / "_native.abi3.so"
-    if module.exists() and (not built.exists() or filecmp.cmp(built, module)):
-        return
-    os.replace(shutil.copy2(built, PACKAGE / f"{os.getpid()}.so"), module)
+    if built.exists() and not (module.exists() and filecmp.cmp(built, module)):
+        os.replace(shutil.copy2(built, PACKAGE / f"{os.getpid()}.so"), module)
 
 
 _install_native_module()
-
-from runyard import Error  # noqa: E402
-from runyard._native import Handle  # noqa: E402
 
 
 def _as_served(result):
@@ -35,27 +34,31 @@ def _as_served(result):
 
 
 def _as_call_error(error):
-    if isinstance(error, Error):
+    if isinstance(error, runyard.Error):
         return CallError(error.code, str(error))
     return CallError("invalid-input", str(error)) if isinstance(error, TypeError) else error
 
 
 class PythonBox(Box):
-    """What `host.open(**options)` gives. The caller closes it.
+    """What `host.open(**options)` gives, until the test ends.
 
-    It takes the host's tier, workspace and home. The environment and the user are this process's.
+    It has the host's tier, workspace and environment, but the user is this process's.
     """
 
     def __init__(self, host, **options):
         require(set(host.traits) <= {"no_userns"}, "this process cannot imitate that machine")
         tier = host.tier if host.traits else None
-        options = {"home": host.env["RUNYARD_HOME"], "isolation": tier, **options}
+        options = {"isolation": tier, **options}
         workspace = options.pop("workspace", host.workspace)
+        from runyard._native import Handle  # The quick tests load this file without building it.
+
         try:
-            self._handle = Handle.open((workspace, options, {})).wait()
-        except (Error, TypeError) as error:
+            with mock.patch.dict(os.environ, host.env, clear=True):
+                self._handle = Handle.open((workspace, options, {})).wait()
+        except (runyard.Error, TypeError) as error:
             raise OpenError(str(error)) from None
         self.info = _as_served(self._handle.info())
+        host._boxes.append(self)
 
     def call(self, method, **params):
         try:

@@ -10,60 +10,19 @@
 fit the sandbox to those libraries.
 """
 
-from ._errors import Error
-from ._native import VERSION
-from ._options import Edit, ModelOptions, Mount, Options
-from ._process import AsyncProcess, Process
-from ._results import (
-    Cell,
-    Change,
-    Completion,
-    Difference,
-    Entry,
-    Found,
-    Hit,
-    Info,
-    Message,
-    Outcome,
-    Output,
-    Package,
-    Page,
-    Snapshot,
-    Text,
-    Tool,
-    ToolCall,
-    Transfer,
-)
-from ._sandbox import AsyncSandbox, Sandbox
+# The API loads at first use, so that the `runyard` command does not pay for it, nor for `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._public import *  # noqa: F403
+else:
 
-__version__ = VERSION
+    def __getattr__(name):
+        if not name.startswith("_") or name in ("__all__", "__version__"):
+            from . import _public
 
-__all__ = [
-    "AsyncProcess",
-    "AsyncSandbox",
-    "Cell",
-    "Change",
-    "Completion",
-    "Difference",
-    "Edit",
-    "Entry",
-    "Error",
-    "Found",
-    "Hit",
-    "Info",
-    "Message",
-    "ModelOptions",
-    "Mount",
-    "Options",
-    "Outcome",
-    "Output",
-    "Package",
-    "Page",
-    "Process",
-    "Sandbox",
-    "Snapshot",
-    "Text",
-    "Tool",
-    "ToolCall",
-    "Transfer",
-]
+            if name == "__all__" or name in _public.__all__:
+                return globals().setdefault(name, getattr(_public, name))
+        raise AttributeError(f"module 'runyard' has no attribute {name!r}")
+
+    def __dir__():
+        return __getattr__("__all__")
