@@ -4,6 +4,7 @@
 
 mod commands;
 mod flags;
+mod mcp;
 mod terminal;
 
 use std::ffi::OsString;
@@ -11,7 +12,7 @@ use std::ffi::OsString;
 use clap::{Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::commands::{Context, exec, files, mcp, packages, run, serve, snapshot, upkeep};
+use crate::commands::{Context, exec, files, packages, run, serve, snapshot, upkeep};
 
 /// A local sandbox for AI agents: a workspace, a venv and Python that the kernel confines.
 #[derive(Parser)]
@@ -42,7 +43,7 @@ enum Command {
     /// Make an agent runnable by the stock wasmtime CLI
     Compose(commands::compose::Args),
     /// Serve the sandbox to an MCP client on stdio
-    Mcp(mcp::Args),
+    Mcp(commands::mcp::Args),
     /// Serve the sandbox as JSON-RPC on stdio
     Serve(serve::Args),
     /// Show which confinement works on this machine, and why
