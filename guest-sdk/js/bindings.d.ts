@@ -1,0 +1,2 @@
+// The modules that the component's engine provides. `index.js` gives them their types.
+declare module "runyard:sandbox/*";

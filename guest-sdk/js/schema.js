@@ -1,0 +1,1 @@
+../../host/node/src/schema.ts

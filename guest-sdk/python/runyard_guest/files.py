@@ -1,0 +1,278 @@
+# Generated from the WIT by xtask/bindings. Do not edit.
+"""Files, as the sandbox's own processes see them.
+
+A relative path starts at the workspace. Links are followed as the shell follows them, and no
+path leads out of the sandbox. In a name that is not UTF-8, each stray byte `b` is spelled
+U+10FF00 + `b`, in results and in arguments alike.
+
+Lines end at LF, CRLF or a lone CR, and are numbered from 1. Text may be UTF-8, UTF-16 with a
+byte order mark, or a single-byte encoding; the mark is not part of the text.
+
+Writes are atomic, make missing parent folders, and keep a file's mode.
+
+Any call may fail with `not-found`, `not-directory`, `permission-denied` or, for a malformed
+path, `invalid-input`. One that needs a file fails with `is-directory` or `not-a-file`.
+"""
+
+import builtins
+from dataclasses import dataclass
+
+from wit_world.imports import files as _raw
+
+from ._calls import configured, raising
+
+Kind = _raw.Kind
+Entry = _raw.Entry
+Text = _raw.Text
+Page = _raw.Page
+Occurrences = _raw.Occurrences
+
+
+@dataclass
+class Edit(_raw.Edit):
+    """One exact replacement."""
+
+    occurrences: _raw.Occurrences = _raw.Occurrences.ONLY
+    start_line: int | None = None
+    end_line: int | None = None
+
+
+Found = _raw.Found
+Hit = _raw.Hit
+Hits = _raw.Hits
+File = _raw.File
+Transfer = _raw.Transfer
+
+
+def workdir() -> str:
+    """The workspace's absolute path, which is also the working folder of runs."""
+    with raising():
+        return _raw.workdir()
+
+
+def stat(path: str) -> _raw.Entry:
+    """Describes what a path leads to, following links."""
+    with raising():
+        return _raw.stat(path)
+
+
+def read_text(path: str) -> _raw.Text:
+    """Reads a whole text file. Fails with `not-text` or `too-large`."""
+    with raising():
+        return _raw.read_text(path)
+
+
+def read_bytes(path: str) -> bytes:
+    """Reads a whole file. Fails with `too-large`."""
+    with raising():
+        return _raw.read_bytes(path)
+
+
+def read_range(path: str, offset: int, length: int) -> bytes:
+    """Reads up to `length` bytes from byte `offset` on. Fails with `too-large`."""
+    with raising():
+        return _raw.read_range(path, offset, length)
+
+
+def read_page(
+    path: str, *, offset: int | None = None, limit: int | None = None, max_binary: int | None = None
+) -> _raw.Page:
+    """Reads a page of lines. A binary file past the preview cap is `too-large`.
+
+    `offset`: How many lines to skip.
+
+    `limit`: How many lines to return at most.
+
+    `max_binary`: The size in bytes of the largest binary file to return.
+    """
+    with (
+        raising(),
+        configured(
+            _raw.PageOptions(), offset=offset, limit=limit, max_binary=max_binary
+        ) as options,
+    ):
+        return _raw.read_page(path, options)
+
+
+def write_text(path: str, content: str) -> None:
+    """Creates or overwrites a file with UTF-8 text."""
+    with raising():
+        _raw.write_text(path, content)
+
+
+def write_bytes(path: str, content: bytes) -> None:
+    """Creates or overwrites a file."""
+    with raising():
+        _raw.write_bytes(path, content)
+
+
+def create(path: str, content: str) -> None:
+    """Creates a file with UTF-8 text. Fails with `already-exists`."""
+    with raising():
+        _raw.create(path, content)
+
+
+def make_directory(path: str) -> None:
+    """Makes a folder and its parents, unless it is there. A file in its place is `already-
+    exists`.
+    """
+    with raising():
+        _raw.make_directory(path)
+
+
+def replace(path: str, edits: builtins.list[_raw.Edit]) -> int:
+    """Applies edits in order, all or none, and returns how many occurrences were replaced. No
+    other byte changes. Fails with `no-match`, `ambiguous`, `not-text`, `too-large` or, for
+    an empty `old-text`, `invalid-input`.
+    """
+    with raising():
+        return _raw.replace(path, edits)
+
+
+def move(source: str, destination: str, overwrite: bool = False) -> None:
+    """Moves a file, link or folder. Without `overwrite`, fails with `already-exists`."""
+    with raising():
+        _raw.move(source, destination, overwrite)
+
+
+def delete(path: str, recursive: bool = False) -> None:
+    """Deletes a file, or a link and not its target. A folder needs `recursive`, or the call
+    fails with `is-directory`.
+    """
+    with raising():
+        _raw.delete(path, recursive)
+
+
+def list(path: str) -> builtins.list[_raw.Entry]:
+    """Lists a folder, sorted by name. Links in it are not followed."""
+    with raising():
+        return _raw.list(path)
+
+
+def find(
+    pattern: str,
+    *,
+    path: str | None = None,
+    max_results: int | None = None,
+    ignore_case: bool | None = None,
+    glob: str | None = None,
+    regex: bool | None = None,
+    context: int | None = None,
+) -> _raw.Found:
+    """Finds the files whose path below the search's folder matches a regular expression.
+
+    `path`: The folder to search. For `grep` it may be a file.
+
+    `max_results`: How many results to return at most.
+
+    `ignore_case`: Whether upper and lower case are the same.
+
+    `glob`: For `grep`: search only the files that match this glob.
+
+    `regex`: For `grep`: whether the pattern is a regular expression, not literal text.
+
+    `context`: For `grep`: how many lines to give before and after each match.
+    """
+    with (
+        raising(),
+        configured(
+            _raw.SearchOptions(),
+            path=path,
+            max_results=max_results,
+            ignore_case=ignore_case,
+            glob=glob,
+            regex=regex,
+            context=context,
+        ) as options,
+    ):
+        return _raw.find(pattern, options)
+
+
+def glob(
+    pattern: str,
+    *,
+    path: str | None = None,
+    max_results: int | None = None,
+    ignore_case: bool | None = None,
+    glob: str | None = None,
+    regex: bool | None = None,
+    context: int | None = None,
+) -> _raw.Found:
+    """Finds the files that match a glob. Without a slash it matches a name at any depth.
+
+    `path`: The folder to search. For `grep` it may be a file.
+
+    `max_results`: How many results to return at most.
+
+    `ignore_case`: Whether upper and lower case are the same.
+
+    `glob`: For `grep`: search only the files that match this glob.
+
+    `regex`: For `grep`: whether the pattern is a regular expression, not literal text.
+
+    `context`: For `grep`: how many lines to give before and after each match.
+    """
+    with (
+        raising(),
+        configured(
+            _raw.SearchOptions(),
+            path=path,
+            max_results=max_results,
+            ignore_case=ignore_case,
+            glob=glob,
+            regex=regex,
+            context=context,
+        ) as options,
+    ):
+        return _raw.glob(pattern, options)
+
+
+def grep(
+    pattern: str,
+    *,
+    path: str | None = None,
+    max_results: int | None = None,
+    ignore_case: bool | None = None,
+    glob: str | None = None,
+    regex: bool | None = None,
+    context: int | None = None,
+) -> _raw.Hits:
+    """Finds the lines that hold a pattern. Binary files and `.git` are passed over.
+
+    `path`: The folder to search. For `grep` it may be a file.
+
+    `max_results`: How many results to return at most.
+
+    `ignore_case`: Whether upper and lower case are the same.
+
+    `glob`: For `grep`: search only the files that match this glob.
+
+    `regex`: For `grep`: whether the pattern is a regular expression, not literal text.
+
+    `context`: For `grep`: how many lines to give before and after each match.
+    """
+    with (
+        raising(),
+        configured(
+            _raw.SearchOptions(),
+            path=path,
+            max_results=max_results,
+            ignore_case=ignore_case,
+            glob=glob,
+            regex=regex,
+            context=context,
+        ) as options,
+    ):
+        return _raw.grep(pattern, options)
+
+
+def upload(files: builtins.list[_raw.File]) -> builtins.list[_raw.Transfer]:
+    """Writes several files, with an outcome for each in the same order."""
+    with raising():
+        return _raw.upload(files)
+
+
+def download(paths: builtins.list[str]) -> builtins.list[_raw.Transfer]:
+    """Reads several files, with an outcome for each in the same order."""
+    with raising():
+        return _raw.download(paths)

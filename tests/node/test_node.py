@@ -1,0 +1,46 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from support.guest import GUESTS
+from support.host import REPOSITORY
+from support.model import conformance_model
+
+AGENT = GUESTS / "conformance.wasm"
+INTERFACES = re.findall(r"^ +import (\w+);", (REPOSITORY / "wit/world.wit").read_text(), re.M)
+
+
+def test_the_generated_files_are_fresh():
+    script = REPOSITORY / "xtask/bindings/generate.py"
+    subprocess.run([sys.executable, script, "--check"], check=True)
+
+
+def test_the_options_are_those_of_the_sandbox(host):
+    refusal = host.cli("serve", "--options", '{"bogus": 1}').stderr
+    known = set(refusal.split("expected")[1].split("`")[1::2])
+    source = (REPOSITORY / "host/node/src/options.ts").read_text()
+    fields = re.findall(r"^  (\w+)\?:", source.split("export interface")[1], re.M)
+    assert {re.sub("([A-Z])", r"_\1", field).lower() for field in fields} == known
+
+
+@pytest.mark.slow
+def test_the_packed_package_works_and_is_typed(copy, user, node):
+    ran = node(user, "--test", "sandbox.test.js")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    tsc = copy / "host/node/node_modules/.bin/tsc"
+    ran = node(user, tsc, "--strict", "--noEmit", "--module", "nodenext", "typed.ts")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["all", "denied"])
+def test_the_conformance_agent_gives_the_same_results_on_node(host, example, node, task):
+    deny = INTERFACES if task == "denied" else []
+    with conformance_model() as model:
+        ours = host.cli("run", AGENT, task, *model.flags, *(f"--deny={name}" for name in deny))
+        options = {"model": "scripted", "modelUrl": f"{model.url}/v1", "deny": deny}
+        theirs = node(example, "run.js", AGENT, task, json.dumps(options))
+    assert (ours.returncode, theirs.returncode) == (0, 0), ours.stderr + theirs.stderr
+    assert theirs.stdout == ours.stdout
