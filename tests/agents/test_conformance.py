@@ -78,7 +78,8 @@ def test_every_host_gives_the_same_results(host, stock, model, task):
 def test_the_guests_and_traces_of_earlier_releases_still_run(host, stock, model, folder):
     agent, trace = folder / "conformance.wasm", folder / "conformance.jsonl"
     answer = json.loads(trace.read_text().splitlines()[-1])["ok"]
-    assert host.cli("run", agent, "all", *model.flags).stdout == answer + "\n"
+    ran = host.cli("run", agent, "all", "--quiet", *model.flags)
+    assert ran.stdout == answer + "\n", ran.stderr
     assert host.cli("replay", agent, trace).stdout == answer + "\n"
     assert returned(stock.served(agent, "all", "-w", host.folder / "b", *model.flags)) == answer
     assert host.cli("replay", folder / "probe.wasm", folder / "probe.jsonl").returncode == 0
