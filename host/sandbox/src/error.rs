@@ -129,6 +129,10 @@ impl Error {
             Some(Errno::NOSPC | Errno::DQUOT) => {
                 (Code::NoSpace, "the disk is full. Free some space and try again")
             }
+            Some(Errno::MFILE) => (
+                Code::Io,
+                "this program has too many files open. Close some sandboxes, or raise `ulimit -n`",
+            ),
             _ => return Self::new(Code::Io, format!("{subject}: {error}")),
         };
         Self::new(code, format!("{subject}: {cause}"))
@@ -138,6 +142,12 @@ impl Error {
 impl From<runyard_jail::Error> for Error {
     fn from(error: runyard_jail::Error) -> Self {
         let code = match error {
+            // This says nothing about the tier, so it must not lead to a weaker one.
+            runyard_jail::Error::Setup { cause, .. } | runyard_jail::Error::Io(cause)
+                if Errno::from_io_error(&cause) == Some(Errno::MFILE) =>
+            {
+                return Self::io("the sandbox's supervisor", cause);
+            }
             runyard_jail::Error::Setup { .. } => Code::Unavailable,
             runyard_jail::Error::Closed => Code::Closed,
             runyard_jail::Error::Io(_) => Code::Io,

@@ -7,6 +7,7 @@ use std::{
 };
 
 use cap_std::fs::Dir;
+use rustix::io::Errno;
 
 use super::{LOCK, base, change, dist, python::BasePython, scripts, tools::Tools, tree};
 use crate::{
@@ -55,9 +56,15 @@ pub(crate) fn lay_out(
 /// Makes the venv, or mends one that was copied, restored or damaged: its links, its scripts and
 /// `pyvenv.cfg`. Fails if its packages need another Python. Each open does this. Blocks.
 pub(crate) fn repair(core: &Core) -> Result<()> {
-    let about = |error| {
+    let about = |error: io::Error| {
+        // A shortage is no reason to throw the venv away.
+        let is_shortage = matches!(
+            Errno::from_io_error(&error),
+            Some(Errno::MFILE | Errno::NOSPC | Errno::DQUOT)
+        );
+        let advice = if is_shortage { "" } else { ". `runyard reset` makes a new one" };
         let error = Error::io("the venv", error);
-        Error::new(error.code(), format!("{error}. `runyard reset` makes a new one"))
+        Error::new(error.code(), format!("{error}{advice}"))
     };
     let venv = open(core)?;
     // With the lock taken, the change is one that another program is making now.
