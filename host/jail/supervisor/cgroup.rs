@@ -22,7 +22,15 @@ impl Cgroup {
     /// Makes a cgroup with the limits of `setup`, if this user can.
     pub fn create(setup: &Setup, uid: i64) -> Option<(Self, OomKills)> {
         let memory = setup.max_memory?;
-        let path = delegated(uid)?.join(format!("runyard-{}", std::process::id()));
+        let parent = delegated(uid)?;
+        // A warden that answers questions gives up its capabilities. It could not then remove a
+        // cgroup from the top of the tree, whose mode lets nobody write.
+        if !setup.questions.is_empty() && parent.metadata().ok()?.permissions().readonly() {
+            return None;
+        }
+        let path = parent.join(format!("runyard-{}", std::process::id()));
+        // A warden that had this id and was killed has left its cgroup, which goes only if empty.
+        let _ = fs::remove_dir(&path);
         fs::create_dir(&path).ok()?;
         let cgroup = Self { folder: File::open(&path).ok()?, path };
         cgroup.set("memory.max", memory).ok()?;
