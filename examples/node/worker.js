@@ -28,6 +28,7 @@ const { run } = await instantiate((name) => WebAssembly.compile(files[name]), im
 try {
   parentPort.postMessage({ ok: run(task) });
 } catch (error) {
-  if (typeof error.payload !== "string") throw error;
-  parentPort.postMessage({ err: error.payload });
+  // jco throws an `err` of text as that text, and a crash as an Error.
+  if (typeof error !== "string") throw error;
+  parentPort.postMessage({ err: error });
 }

@@ -44,3 +44,9 @@ def test_the_conformance_agent_gives_the_same_results_on_node(host, example, nod
         theirs = node(example, "run.js", AGENT, task, json.dumps(options))
     assert (ours.returncode, theirs.returncode) == (0, 0), ours.stderr + theirs.stderr
     assert theirs.stdout == ours.stdout
+
+
+@pytest.mark.slow
+def test_an_agents_failure_is_the_exit_code_on_node(example, node):
+    ran = node(example, "run.js", AGENT, "denied")
+    assert ran.returncode == 1 and ran.stderr and "Node.js" not in ran.stderr

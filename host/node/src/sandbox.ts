@@ -1,3 +1,5 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import { Connection } from "./connection.js";
 import type { Contract, Snapshot } from "./contract.js";
 import { type Type, decode, encode, snake, snakeKeys } from "./encoding.js";
