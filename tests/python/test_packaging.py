@@ -30,9 +30,9 @@ def run(*command, **options):
 def as_repository(folder):
     """A git repository of the checkout as it is now, committed or not."""
     listed = run("git", "ls-files", "-coz", "--exclude-standard", cwd=REPOSITORY).split("\0")
-    for name in filter(lambda name: (REPOSITORY / name).is_file(), listed):
+    for name in filter(lambda name: name and os.path.lexists(REPOSITORY / name), listed):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(REPOSITORY / name, folder / name)
+        shutil.copy(REPOSITORY / name, folder / name, follow_symlinks=False)
     author = ["-c", "user.name=test", "-c", "user.email=test@runyard.test"]
     for arguments in (["init"], ["add", "-A"], [*author, "commit", "--no-gpg-sign", "-m", "test"]):
         run("git", *arguments, cwd=folder)

@@ -16,7 +16,7 @@ use runyard_wasm::{Agent, AgentOptions, ChatServer, ModelOptions};
 use crate::{convert, failure::Failure, local::Local, relay::logged, threads::Threads, work::Work};
 
 /// An open sandbox. Closing it gives up its descriptors, though Python may keep the object.
-#[pyclass(frozen, weakref, module = "runyard._native")]
+#[pyclass(frozen, module = "runyard._native")]
 pub struct Handle(Local<Sandbox>);
 
 enum Source {
