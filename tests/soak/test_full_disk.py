@@ -72,11 +72,11 @@ def test_a_full_disk_during(each_tier, disk, work, chance):
     print(f"\n{refusals} refusals in {ledger.steps} acknowledged steps")
 
 
-def test_a_full_disk_during_the_first_open(each_tier, disk, chance):
+def test_a_full_disk_during_the_first_open(each_tier, disk):
     host, refusals = each_tier, 0
     for number in range(SIZE.faults):
         host.env["RUNYARD_HOME"] = str(host.workspace.with_name(f"home-{number}"))
-        with filled(disk, spare=4 * KIB * chance.randrange(1 + number)):
+        with filled(disk, spare=4 * KIB * number):
             try:
                 host.open().close()
             except OpenError as error:

@@ -45,9 +45,9 @@ pub(super) fn describe(
     let python = ask(program, path())?;
     let answer = Answer { identity: identity(&python.executable), python };
     let bytes = serde_json::to_vec(&answer).about(program.display())?;
-    make_private(cache)?;
     for program in [program, &answer.python.executable] {
-        tree::publish(&cache.join(key(program)), &bytes)?;
+        // An error here, such as a full disk, would make the search pass over a good Python.
+        let _ = make_private(cache).and_then(|()| tree::publish(&cache.join(key(program)), &bytes));
     }
     Ok(answer.python)
 }
