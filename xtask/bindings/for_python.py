@@ -98,7 +98,7 @@ class Module:
             resource, optional, _ = result.partition(" | ")
             body = [f"return unpack({resource}, {call})"]
             if optional:
-                body = [f"found = {call}", f"return found and unpack({resource}, found)"]
+                body = [f"found = {call}", f"return unpack({resource}, found) if found else None"]
         lines = [f"with {', '.join(contexts)}:", *(f"    {line}" for line in body)]
         return block(f"def {name}({', '.join(parameters)}) -> {result}:", doc, lines)
 

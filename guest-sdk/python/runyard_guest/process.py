@@ -178,7 +178,7 @@ def wait(handle: int, wait_ms: int | None = None) -> Outcome | None:
     """
     with raising():
         found = _raw.wait(handle, wait_ms)
-        return found and unpack(Outcome, found)
+        return unpack(Outcome, found) if found else None
 
 
 def kill(handle: int) -> Outcome:

@@ -1,0 +1,2 @@
+// The host provides the sandbox's interfaces.
+export default { external: [/^runyard:/] };
