@@ -13,7 +13,7 @@ pub fn check(input: &[u8]) {
     if let Err(error) = Script::parse(input) {
         assert!(error.contains("trace") || error.starts_with("line "), "{error}");
     }
-    let trace = [HEADER, input].concat();
+    let trace = [HEADER, input, b"\n"].concat();
     let mut script = match Script::parse(&trace) {
         Ok(script) => script,
         Err(error) => return assert!(error.starts_with("line "), "{error}"),
@@ -26,7 +26,9 @@ pub fn check(input: &[u8]) {
     let lines = (1..).zip(trace.split(|&byte| byte == b'\n'));
     let calls = lines.filter_map(|(number, text)| {
         let line: Value = serde_json::from_slice(text).ok()?;
-        Some((number, line["method"].as_str()?.to_owned(), line["params"].clone()))
+        // serde also takes a struct's fields from an array, in order.
+        let field = |name, place| line.get(name).or(line.get(place)).cloned().unwrap_or_default();
+        Some((number, field("method", 0).as_str()?.to_owned(), field("params", 1)))
     });
     for (number, method, params) in calls {
         assert_eq!(script.play(&method, &params).unwrap().line, number);
