@@ -1,12 +1,13 @@
 """Fixtures for the file tools."""
 
 import pytest
+from support.front_ends import FRONT_ENDS
 
 
-@pytest.fixture
-def box(each_tier):
-    """An open sandbox on an empty workspace, in each tier."""
-    return each_tier.open()
+@pytest.fixture(params=["serve:landlock", *(f"{name}:namespaces" for name in FRONT_ENDS)])
+def case(request):
+    """Each front end, and each tier."""
+    return request.param.split(":")
 
 
 @pytest.fixture

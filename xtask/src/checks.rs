@@ -12,7 +12,7 @@ pub fn test(tools: &Tools, selection: &[&str]) -> Result<()> {
     tools.wasmtime()?;
     tools.run("cargo build --workspace --lib --bins --examples")?;
     if selection.is_empty() {
-        tools.run("cargo test --workspace")?;
+        tools.run("cargo test --workspace -- --include-ignored")?;
     }
     run(tools.command("pytest -q -n auto --maxprocesses 4 --dist worksteal").args(selection))
 }

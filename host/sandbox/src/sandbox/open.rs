@@ -1,6 +1,6 @@
 //! Opening a sandbox, in the strongest tier that really works.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use super::{Core, Sandbox, grants};
 use crate::{
@@ -13,7 +13,8 @@ use crate::{
         python::{self, BasePython},
         venv,
     },
-    process, snapshots,
+    process,
+    snapshots::{self, Seed},
     state::State,
     system::{self, Environment},
     view::{Layout, View},
@@ -32,15 +33,23 @@ struct Site {
 struct Plan {
     view: View,
     env: Environment,
-    venv: std::path::PathBuf,
+    venv: PathBuf,
     notices: Vec<String>,
 }
 
 impl Sandbox {
     /// Opens a sandbox. It fails, and runs nothing, if the confinement cannot be had.
     pub async fn open(options: Options) -> Result<Self> {
-        let site = blocking(move || Site::find(options)).await?;
-        snapshots::seed(&site.state).await?;
+        Self::open_with(options, None).await
+    }
+
+    /// The same, filling a fork from its `seed` first.
+    pub(crate) async fn open_with(options: Options, seed: Option<Seed>) -> Result<Self> {
+        let site = blocking(move || {
+            let site = Site::find(options)?;
+            seed.map_or(Ok(()), |seed| seed.plant(&site.state)).map(|()| site)
+        })
+        .await?;
         // Without `/proc` some programs fail, so that is the last choice.
         let choices = match site.options.isolation {
             Some(tier) => vec![(tier, Some(tier))],
@@ -57,7 +66,8 @@ impl Sandbox {
                     if let Some((refused, why)) =
                         refusals.first().filter(|(refused, _)| *refused != tier)
                     {
-                        core.notices.insert(0, format!("using the `{tier}` tier, since `{refused}` does not work here ({why})"));
+                        let cause = format!("`{refused}` does not work here ({why})");
+                        core.notices.insert(0, format!("using the `{tier}` tier, since {cause}"));
                     }
                     return Self::furnish(core).await;
                 }

@@ -1,6 +1,6 @@
 //! Opening a new sandbox as a copy of another.
 
-use std::{cell::Cell, ffi::OsStr, fs, path::Path, sync::Arc};
+use std::{ffi::OsStr, fs, path::Path, sync::Arc};
 
 use serde_json::Value;
 
@@ -23,12 +23,8 @@ use crate::{
     view::{Folder, name},
 };
 
-tokio::task_local! {
-    /// What the sandbox that this task is opening is to be filled with.
-    static SEED: Cell<Option<Seed>>;
-}
-
-struct Seed {
+/// What a fork is filled with.
+pub(crate) struct Seed {
     parent: Arc<Core>,
     store: Store,
     content: Content,
@@ -56,21 +52,13 @@ impl Sandbox {
         let (parent, source) = (Arc::clone(&self.core), Source::new(self, id).await?);
         let store = Store::acquire(&parent.state).await?;
         let (seed, options) = blocking(move || Seed::new(parent, store, source, given)).await?;
-        let fork = SEED.scope(Cell::new(Some(seed)), Box::pin(Sandbox::open(options))).await?;
+        let fork = Box::pin(Sandbox::open_with(options, Some(seed))).await?;
         // What was denied to this handle alone stays denied.
         let by_option = self.core.options.deny.as_ref().map_or(0, Vec::len);
         let mut fork = fork.denying(self.caller.denied.iter().skip(by_option).copied());
         fork.caller.model = self.caller.model.clone();
         Ok(fork)
     }
-}
-
-/// Fills the workspace and venv of a sandbox that is being opened, if it is a fork. Runs before
-/// anything is mounted.
-pub(crate) async fn seed(state: &Arc<State>) -> Result<()> {
-    let Ok(Some(seed)) = SEED.try_with(Cell::take) else { return Ok(()) };
-    let state = Arc::clone(state);
-    blocking(move || seed.plant(&state)).await
 }
 
 impl Seed {
@@ -104,7 +92,8 @@ impl Seed {
         Ok((Self { parent, store, content, shares_base }, options))
     }
 
-    fn plant(mut self, state: &State) -> Result<()> {
+    /// Fills the workspace and venv of the sandbox that is being opened, before anything is mounted.
+    pub(crate) fn plant(mut self, state: &State) -> Result<()> {
         let site = Site::unmounted(state, Vec::new(), Vec::new())?;
         // An empty folder that was opened before has a venv already.
         let venv = Capture::new(&self.parent.state, &mut self.store).tree(

@@ -27,7 +27,7 @@ mod unlock;
 
 use std::sync::Arc;
 
-pub(crate) use fork::seed;
+pub(crate) use fork::Seed;
 pub use merge::Applied;
 pub(crate) use record::count;
 pub(crate) use restore::recover;
