@@ -99,6 +99,14 @@ def test_each_run_has_fresh_randomness_and_its_own_limits(each_tier):
     assert (outcome.timed_out, outcome.dropped_bytes, outcome.stderr) == (True, 89, "")
 
 
+def test_the_output_cap_holds_from_the_first_byte(host):
+    box = host.open()
+    for _ in range(20):
+        outcome = box.python("import os; os.write(1, b'x' * 3000)", max_output=1000)
+        assert outcome.dropped_bytes == 2000
+        time.sleep(0.05)
+
+
 def test_a_change_a_moment_ago_is_seen(each_tier):
     box = each_tier.open(preload=["library"])
     site = box.output("import site; print(site.getsitepackages()[0])")

@@ -33,6 +33,7 @@ pub fn lint(tools: &Tools) -> Result<()> {
     guests::check(&tools.root)?;
     tools.run("cargo fmt --all --check")?;
     tools.run("cargo clippy --workspace --all-targets --locked -- -D warnings")?;
+    guests::lint(tools)?;
     tools.run("ruff check")?;
     tools.run("ruff format --check")?;
     tools.run("mypy")

@@ -6,11 +6,15 @@
 use std::{
     env, fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use anyhow::{Context, Result, ensure};
 
-use crate::wasm_target::{self, TARGET};
+use crate::{
+    tools::{Tools, run},
+    wasm_target::{self, TARGET},
+};
 
 /// Each component, as cargo names it and where it is committed.
 const BUILT: [(&str, &str); 7] = [
@@ -41,14 +45,11 @@ const SOURCES: [&str; 13] = [
 
 const RECORD: &str = "guest-sdk/built.lock";
 
-/// Builds every component, and writes it and the record into the repository at `root`.
-pub fn build(root: &Path) -> Result<()> {
-    let target = env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), |dir| root.join(dir));
-    let target = target.join("guests");
-    let status = wasm_target::cargo(&target)?
-        .current_dir(root.join("guest-sdk"))
+/// Builds every component, and writes it and the record into the repository.
+pub fn build(tools: &Tools) -> Result<()> {
+    let (root, target) = (&tools.root, target_folder(tools));
+    let status = cargo(tools)?
         .args(["build", "--release", "--workspace", "--lib", "--examples", "--target", TARGET])
-        .env("CARGO_TARGET_DIR", &target)
         .env("CARGO_ENCODED_RUSTFLAGS", remaps(root).join("\x1f"))
         .status()?;
     ensure!(status.success(), "the guests do not build");
@@ -67,6 +68,24 @@ pub fn check(root: &Path) -> Result<()> {
     let fresh = fs::read_to_string(root.join(RECORD)).context(RECORD)? == record(root)?;
     ensure!(fresh, "the built guests are stale. Run `cargo xtask guests` and commit the result");
     Ok(())
+}
+
+/// Runs rustfmt and clippy on the guests, which are a workspace of their own.
+pub fn lint(tools: &Tools) -> Result<()> {
+    tools.run("cargo fmt --all --check --manifest-path guest-sdk/Cargo.toml")?;
+    let clippy = ["clippy", "--locked", "--workspace", "--lib", "--examples", "--target", TARGET];
+    run(cargo(tools)?.args(clippy).args(["--", "-D", "warnings"]))
+}
+
+fn target_folder(tools: &Tools) -> PathBuf {
+    tools.target.join("guests")
+}
+
+fn cargo(tools: &Tools) -> Result<Command> {
+    let target = target_folder(tools);
+    let mut cargo = wasm_target::cargo(&target)?;
+    cargo.current_dir(tools.root.join("guest-sdk")).env("CARGO_TARGET_DIR", target);
+    Ok(cargo)
 }
 
 /// Flags that keep this machine's paths out of panic messages.

@@ -24,7 +24,7 @@ fn main() -> anyhow::Result<()> {
         ["test", ref selection @ ..] => checks::test(&tools, selection),
         ["quick", ref selection @ ..] => checks::quick(&tools, selection),
         ["lint"] => checks::lint(&tools),
-        ["guests"] => guests::build(&tools.root),
+        ["guests"] => guests::build(&tools),
         ["guests", "--check"] => guests::check(&tools.root),
         ["bench", ref groups @ ..] => measure::bench(&tools, groups),
         ["soak"] => measure::soak(&tools),

@@ -122,7 +122,7 @@ impl Supervisor {
             return;
         }
         self.control.hang_up();
-        // What comes is `wire::EMPTY`, or the end. It is left unread, for every later caller to find.
+        // A byte or the end comes when no run is left. It stays unread, for every later caller to find.
         while poll(&mut [PollFd::new(&self.control, PollFlags::IN)], None) == Err(Errno::INTR) {}
         if let Some(mut process) =
             self.process.lock().unwrap_or_else(PoisonError::into_inner).take()

@@ -107,8 +107,9 @@ fn serve(
         }
     }
     keeper.family.end_all(|_, _| {});
-    // The host need not wait while the kernel takes the namespaces apart.
-    let _ = sys::send(control, &[wire::EMPTY], None);
+    // Any byte tells the host that no run is left, so that it need not wait while the kernel takes
+    // the namespaces apart.
+    let _ = sys::send(control, &[0], None);
 }
 
 /// Answers a [`wire::DIAL`] with the socket that `connect` makes.

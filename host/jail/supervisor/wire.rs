@@ -12,8 +12,6 @@ use std::{
 pub const SPAWN: u8 = b'r';
 /// On the control socket: connect to a run's server. Carries a channel that holds a [`Dial`].
 pub const DIAL: u8 = b'd';
-/// On the control socket, after the host has hung up: no process of any run is left.
-pub const EMPTY: u8 = b'e';
 /// On a run's channel: send SIGINT to its process group. Closing the channel ends its tree.
 pub const INTERRUPT: u8 = b'i';
 

@@ -16,6 +16,7 @@ use crate::{
     dispatch::blocking,
     limits::{Limit, Limits},
     net::{Door, Policy},
+    packages::python::BasePython,
     process::{Child, Launch, Shared},
     state::Home,
     sync::lock,
@@ -49,6 +50,7 @@ impl Enclosure {
         isolation: Isolation,
         view: View,
         mut env: Environment,
+        python: &BasePython,
         policy: &Arc<Policy>,
         home: &Home,
         options: &Options,
@@ -64,6 +66,10 @@ impl Enclosure {
             cache: home.cache().into(),
         };
         let jail = Arc::new(Jail::start(&spec).await?);
+        if !jail.features().proc {
+            // The loader would read `/proc/self/exe` to find the libraries beside Python.
+            env.extend(python.executable.parent().map(|bin| ("LD_ORIGIN_PATH".into(), bin.into())));
+        }
         let door = Arc::new(Door::open(policy, &jail, &mut env)?);
         let runs = Arc::new(Runs::default());
         let disk_watch = limits.disk.is_some().then(|| {

@@ -42,6 +42,7 @@ fn run(task: &str) -> Result<String, String> {
         "exit" => exit::exit(Ok(())),
         "ambient" => return Ok(ambient()),
         "connect" => return connect(number as u16).map_err(|error| error.name().into()),
+        "read" => (0..number).try_for_each(|_| files::read_text("small").map(drop))?,
         "readings" => return readings(),
         _ => return Err(format!("cannot {task}")),
     }

@@ -68,11 +68,6 @@ impl Job<'_> {
             let mut layout = Layout::new(isolation, &stage.path)?;
             let mut env = system::lay_out(&mut layout, home, &core.python, &options)?;
             core.policy.lay_out(&mut layout, &mut env)?;
-            if !core.enclosure.jail.features().proc {
-                // The loader would read `/proc/self/exe` to find the libraries beside Python.
-                let bin = core.python.executable.parent();
-                env.extend(bin.map(|bin| ("LD_ORIGIN_PATH".into(), bin.into())));
-            }
             let tools = Tools::of(home).mount(&mut layout)?;
             let seen = layout.scratch_folder("/")?;
             prepare(&stage, &seen, &tools, &core)?;
@@ -98,8 +93,16 @@ impl Job<'_> {
                 listed.extend([format!("--{flag}").into(), seen.join(file).into()]);
             }
         }
-        let enclosure =
-            Enclosure::start(isolation, view, env, policy, self.sandbox.home(), &options).await?;
+        let enclosure = Enclosure::start(
+            isolation,
+            view,
+            env,
+            &self.sandbox.core.python,
+            policy,
+            self.sandbox.home(),
+            &options,
+        )
+        .await?;
         let cache = cache.as_ref().map(|cache| cache.folder.as_path());
         let site = Site { enclosure: &enclosure, stage: seen, cache };
         let installed = self.install(&site, listed, false).await;

@@ -107,15 +107,14 @@ impl Child {
         Ok(Self { shared, released: false })
     }
 
-    /// Gives the command the input, time limit and output cap of `launch`.
+    /// Changes how much of each stream is kept, before the command has begun to write.
+    pub fn set_max_output(&self, cap: usize) {
+        self.shared.outputs.iter().for_each(|output| lock(&output.capture).cap = cap);
+    }
+
+    /// Gives the command the input and time limit of `launch`.
     pub fn begin(&self, launch: Launch) {
         let _ = self.shared.began.set(Instant::now());
-        if !launch.lossless {
-            self.shared
-                .outputs
-                .iter()
-                .for_each(|output| lock(&output.capture).cap = launch.max_output);
-        }
         let (shared, input, timeout) = (Arc::clone(&self.shared), launch.input, launch.timeout);
         tokio::spawn(async move {
             tokio::select! {

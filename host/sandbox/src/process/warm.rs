@@ -147,6 +147,7 @@ impl Waiting {
             return None;
         }
         let request = fields.join(&0);
+        self.child.set_max_output(launch.max_output);
         let exchange = async {
             self.channel
                 .write_all(&[&(request.len() as u32).to_le_bytes()[..], &request].concat())

@@ -133,14 +133,10 @@ impl Site {
         let granted = process::variables(options.env.iter().flatten())?;
         options.isolation = named;
         let mut enclosure =
-            Enclosure::start(tier, view, env, &policy, state.home(), &options).await?;
+            Enclosure::start(tier, view, env, &python, &policy, state.home(), &options).await?;
         options.isolation = Some(tier);
         if !enclosure.jail.features().proc {
             notices.push("/proc cannot be mounted here, so runs have none".into());
-            // The loader would read `/proc/self/exe` to find the libraries beside Python.
-            enclosure.env.extend(
-                python.executable.parent().map(|bin| ("LD_ORIGIN_PATH".into(), bin.into())),
-            );
         }
         enclosure.env.extend(granted);
         let exposure = Exposure::open(&options, &enclosure.jail)?;
