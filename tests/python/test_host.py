@@ -175,7 +175,6 @@ def test_a_fork_leaves_the_parents_sandbox_alone_and_opens_its_own(program):
     assert printed == ["closed", "own", "awaited", "0", "alive well"]
 
 
-@pytest.mark.xfail(reason="the index gateway hands a fork its parent's pooled connections")
 def test_a_fork_installs_after_its_parent_did(index, program):
     index.add("other")
     printed = program("""

@@ -100,6 +100,10 @@ impl Editor<'_> {
         let text = self.encoding.decode(body);
         let (old, new) = self.texts();
         let (matches, ends) = self.select(&text, old)?;
+        // In any encoding and with any line ends, the result has at least this many bytes.
+        let least = new.chars().filter(|&character| character != '\r').count() as u64
+            * matches.len() as u64;
+        check_whole(self.subject, least, BY_SCRIPT)?;
 
         // With `\n` alone in it, a new text is taken to mean whatever line end the file has there.
         let adapts = match ends {

@@ -34,20 +34,20 @@ pub(super) struct Transport {
 
 impl Transport {
     /// The client for `url`. Loading certificates is slow, so clients are made at first use and
-    /// shared by the sandboxes of a process.
+    /// shared by the sandboxes of a process. A fork must neither use nor close its parent's.
     async fn client(&self, url: &Url) -> Result<Client> {
-        static CLIENTS: Mutex<Vec<(Transport, bool, Client)>> = Mutex::new(Vec::new());
+        type Key = (u32, Transport, bool);
+        static CLIENTS: Mutex<Vec<(Key, Client)>> = Mutex::new(Vec::new());
         let names = [url.host_str().unwrap_or("").into(), place(url)];
         let verify = !names.iter().any(|name| self.unverified_hosts.contains(name));
-        let transport = self.clone();
+        let key = (std::process::id(), self.clone(), verify);
         blocking(move || {
             let mut clients = CLIENTS.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Some(made) = clients.iter().find(|made| made.0 == transport && made.1 == verify)
-            {
-                return Ok(made.2.clone());
+            if let Some((_, client)) = clients.iter().find(|(made_for, _)| *made_for == key) {
+                return Ok(client.clone());
             }
-            let client = transport.build(verify)?;
-            clients.push((transport, verify, client.clone()));
+            let client = key.1.build(verify)?;
+            clients.push((key, client.clone()));
             Ok(client)
         })
         .await
