@@ -36,5 +36,8 @@ pub fn lint(tools: &Tools) -> Result<()> {
     guests::lint(tools)?;
     tools.run("ruff check")?;
     tools.run("ruff format --check")?;
-    tools.run("mypy")
+    tools.run("mypy")?;
+    tools.run("python xtask/bindings/generate.py --check")?;
+    tools.run("npm ci --prefix host/node --no-audit --ignore-scripts")?;
+    tools.run("npm exec --prefix host/node -- tsc --project host/node --noEmit")
 }

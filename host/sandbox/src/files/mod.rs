@@ -28,7 +28,7 @@ use crate::{
     },
     dispatch::blocking,
     sandbox::Core,
-    view::name,
+    view::{View, name},
 };
 use write::Existing;
 
@@ -43,15 +43,15 @@ pub(crate) async fn workdir(sandbox: &Sandbox) -> Result<String> {
 }
 
 pub(crate) async fn stat(sandbox: &Sandbox, path: String) -> Result<Entry> {
-    with_core(sandbox, move |core| entries::stat(&core.enclosure.view, &path)).await
+    look(sandbox, move |view| entries::stat(view, &path)).await
 }
 
 pub(crate) async fn read_text(sandbox: &Sandbox, path: String) -> Result<Text> {
-    with_core(sandbox, move |core| read::text(&core.enclosure.view, &path)).await
+    look(sandbox, move |view| read::text(view, &path)).await
 }
 
 pub(crate) async fn read_bytes(sandbox: &Sandbox, path: String) -> Result<Bytes> {
-    with_core(sandbox, move |core| read::bytes(&core.enclosure.view, &path).map(Bytes)).await
+    look(sandbox, move |view| read::bytes(view, &path).map(Bytes)).await
 }
 
 pub(crate) async fn read_range(
@@ -60,10 +60,7 @@ pub(crate) async fn read_range(
     offset: u64,
     length: u64,
 ) -> Result<Bytes> {
-    with_core(sandbox, move |core| {
-        read::range(&core.enclosure.view, &path, offset, length).map(Bytes)
-    })
-    .await
+    look(sandbox, move |view| read::range(view, &path, offset, length).map(Bytes)).await
 }
 
 pub(crate) async fn read_page(
@@ -71,7 +68,7 @@ pub(crate) async fn read_page(
     path: String,
     options: PageOptions,
 ) -> Result<Page> {
-    with_core(sandbox, move |core| page::read(&core.enclosure.view, &path, &options)).await
+    look(sandbox, move |view| page::read(view, &path, &options)).await
 }
 
 pub(crate) async fn write_text(sandbox: &Sandbox, path: String, content: String) -> Result<()> {
@@ -110,7 +107,7 @@ pub(crate) async fn delete(sandbox: &Sandbox, path: String, recursive: bool) -> 
 }
 
 pub(crate) async fn list(sandbox: &Sandbox, path: String) -> Result<Vec<Entry>> {
-    with_core(sandbox, move |core| entries::list(&core.enclosure.view, &path)).await
+    look(sandbox, move |view| entries::list(view, &path)).await
 }
 
 pub(crate) async fn find(
@@ -160,6 +157,20 @@ async fn with_core<T: Send + 'static>(
 ) -> Result<T> {
     let core = Arc::clone(&sandbox.core);
     blocking(move || work(&core)).await
+}
+
+/// Does work that only reads one path and waits for no lock. A caller that is not a task has a
+/// thread of its own to block, and a small read takes less time than waking another.
+async fn look<T: Send + 'static>(
+    sandbox: &Sandbox,
+    work: impl FnOnce(&View) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    if tokio::task::try_id().is_none() {
+        // A loop of such calls must still let the caller's time limits and signals be seen.
+        tokio::task::coop::consume_budget().await;
+        return work(&sandbox.core.enclosure.view);
+    }
+    with_core(sandbox, move |core| work(&core.enclosure.view)).await
 }
 
 fn check_batch(files: usize) -> Result<()> {
