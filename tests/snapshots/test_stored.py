@@ -42,6 +42,8 @@ def test_a_stored_sandbox_opens_with_its_packages_files_and_snapshots(each_tier,
 
 @each_version
 def test_an_exported_snapshot_imports(host, python, stored):
-    imported = host.cli("snapshot", "import", stored / "snapshot.tar", "--python", python, check=True)
+    imported = host.cli(
+        "snapshot", "import", stored / "snapshot.tar", "--python", python, check=True
+    )
     host.cli("snapshot", "restore", imported.stdout.strip(), check=True)
     assert host.cli("exec", "sh", "-c", LOOK).stdout == SAVED

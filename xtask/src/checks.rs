@@ -34,6 +34,12 @@ pub fn lint(tools: &Tools) -> Result<()> {
     tools.run("cargo fmt --all --check")?;
     tools.run("cargo clippy --workspace --all-targets --locked -- -D warnings")?;
     guests::lint(tools)?;
+    tools.run("cargo fmt --check --manifest-path tests/fuzz/Cargo.toml")?;
+    tools.run("cargo clippy --locked --no-default-features --manifest-path tests/fuzz/Cargo.toml -- -D warnings")?;
+    tools.cargo_deny()?;
+    for manifest in ["Cargo.toml", "guest-sdk/Cargo.toml"] {
+        tools.run(&format!("cargo deny --manifest-path {manifest} check licenses sources"))?;
+    }
     tools.run("ruff check")?;
     tools.run("ruff format --check")?;
     tools.run("mypy")?;

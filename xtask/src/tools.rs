@@ -40,7 +40,7 @@ impl Tools {
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();
         let mut command = Command::new(words.next().unwrap_or_default());
-        let own = ["dev/bin", "tools/bin"].map(|folder| self.cache.join(folder));
+        let own = ["dev/bin", "tools/bin", "conda/bin"].map(|folder| self.cache.join(folder));
         let path = env::var_os("PATH").unwrap_or_default();
         command.envs(
             env::join_paths(own.into_iter().chain(env::split_paths(&path)))
@@ -98,6 +98,22 @@ impl Tools {
             .arg("--root")
             .arg(self.cache.join("tools"))
             .arg(format!("wasmtime-cli@{WASMTIME_CLI}")))
+    }
+
+    /// Installs cargo-deny, unless one is on `PATH`: built by conda-forge, or else here.
+    pub fn cargo_deny(&self) -> Result<()> {
+        if self.has("cargo-deny") {
+            return Ok(());
+        }
+        let (install, folder) = if self.has("micromamba") {
+            (
+                "micromamba create --quiet --yes --override-channels -c conda-forge cargo-deny --prefix",
+                "conda",
+            )
+        } else {
+            ("cargo install --locked cargo-deny --root", "tools")
+        };
+        run(self.command(install).arg(self.cache.join(folder)))
     }
 
     pub fn has(&self, program: &str) -> bool {

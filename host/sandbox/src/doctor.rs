@@ -96,6 +96,7 @@ fn advice(isolation: Isolation) -> Vec<String> {
     if isolation == Isolation::Landlock {
         return vec![
             "this tier needs Linux 6.2 or later, with `landlock` among its security modules".into(),
+            "it also needs the kernel's `inet_diag` and `tcp_diag`, to tell who owns a port".into(),
         ];
     }
     let is_set = |name, value| {

@@ -34,10 +34,11 @@ pub fn path_of(file: &impl AsFd) -> PathBuf {
 pub fn numbered_entries(folder: &File) -> Vec<i32> {
     const NAME: usize = 19;
     let (mut buffer, mut numbers) = ([0u8; 4096], Vec::new());
-    // SAFETY: the length is the buffer's own.
-    while let Ok(filled @ 1..) =
+    let fill = |buffer: &mut [u8]| {
+        // SAFETY: the length is the buffer's own.
         unsafe { syscall!(SYS_getdents64, folder.as_raw_fd(), buffer.as_mut_ptr(), buffer.len()) }
-    {
+    };
+    while let Ok(filled @ 1..) = fill(&mut buffer) {
         let mut rest = &buffer[..filled as usize];
         while rest.len() > NAME {
             let (entry, after) = rest.split_at(u16::from_ne_bytes([rest[16], rest[17]]).into());
