@@ -1,6 +1,6 @@
 //! The one door for every operation: grants are applied and observers told here.
 
-use std::sync::Arc;
+use std::{pin::Pin, sync::Arc};
 
 use tracing::Instrument;
 
@@ -86,9 +86,17 @@ impl Sandbox {
         self.core.check_open()?;
         let span =
             tracing::debug_span!("call", method = call.method(), sandbox = self.core.state.id());
-        Box::pin(call.perform(self)).instrument(span).await
+        self.perform(call).instrument(span).await
+    }
+
+    fn perform(&self, call: Call) -> Erased<'_, Reply> {
+        Box::pin(call.perform(self))
     }
 }
+
+/// A future whose code is compiled here once. That of an `async fn` would be compiled again, with
+/// all that it awaits, in every crate that calls it.
+pub(crate) type Erased<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
 /// Runs blocking work off the runtime's own threads. It goes on if the caller is cancelled.
 pub(crate) async fn blocking<T: Send + 'static>(

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use super::{Core, Sandbox, grants};
 use crate::{
     Code, Error, Isolation, Options, Result,
-    dispatch::{Caller, blocking},
+    dispatch::{Caller, Erased, blocking},
     enclosure::Enclosure,
     net::{Exposure, Policy},
     packages::{
@@ -44,7 +44,11 @@ impl Sandbox {
     }
 
     /// The same, filling a fork from its `seed` first.
-    pub(crate) async fn open_with(options: Options, seed: Option<Seed>) -> Result<Self> {
+    pub(crate) fn open_with(options: Options, seed: Option<Seed>) -> Erased<'static, Self> {
+        Box::pin(Self::choose_tier(options, seed))
+    }
+
+    async fn choose_tier(options: Options, seed: Option<Seed>) -> Result<Self> {
         let site = blocking(move || {
             let site = Site::find(options)?;
             seed.map_or(Ok(()), |seed| seed.plant(&site.state)).map(|()| site)

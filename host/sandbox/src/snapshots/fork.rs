@@ -52,7 +52,7 @@ impl Sandbox {
         let (parent, source) = (Arc::clone(&self.core), Source::new(self, id).await?);
         let store = Store::acquire(&parent.state).await?;
         let (seed, options) = blocking(move || Seed::new(parent, store, source, given)).await?;
-        let fork = Box::pin(Sandbox::open_with(options, Some(seed))).await?;
+        let fork = Sandbox::open_with(options, Some(seed)).await?;
         // What was denied to this handle alone stays denied.
         let by_option = self.core.options.deny.as_ref().map_or(0, Vec::len);
         let mut fork = fork.denying(self.caller.denied.iter().skip(by_option).copied());
