@@ -38,7 +38,7 @@ def main(count, folder):
     os.environ["RUNYARD_HOME"] = str(folder / "home")
     with runyard.Sandbox(packages=["pytest"]) as box:
         box.files.upload(PROJECT)
-        box.snapshots.export_to(box.snapshots.take(), folder / "start.tar")
+        box.export_snapshot(box.snapshots.take(), folder / "start.tar")
 
     with cluster(NODES, num_cpus=1) as (started, nodes):
         from runyard.ray import Pool

@@ -42,7 +42,7 @@ def test_each_task_has_its_own_copy_of_the_start(make_pool, box):
 
 def test_an_agent_by_name_or_by_file(make_pool, box, tmp_path):
     box.files.write("a.py", "import sys; print(int(sys.argv[1]) * 111)")
-    box.snapshots.export_to(box.snapshots.take(), tmp_path / "start.tar")
+    box.export_snapshot(box.snapshots.take(), tmp_path / "start.tar")
     pool = make_pool(tmp_path / "start.tar")
     for agent in ("runner", REPOSITORY / "host/wasm/agents/runner.wasm"):
         first, second = pool.map(agent, ["a.py 2", "a.py 3"])

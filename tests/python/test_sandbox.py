@@ -203,11 +203,11 @@ def test_snapshots_and_forks(box, tmp_path):
     replaced = box.snapshots.restore(before.id)
     assert box.files.read("a") == "one\n"
 
-    box.snapshots.export_to(replaced, tmp_path / "saved.tar")
+    box.export_snapshot(replaced, tmp_path / "saved.tar")
     box.snapshots.delete(replaced)
     assert box.snapshots.list() == [before]
     with Sandbox() as other:
-        other.snapshots.restore(other.snapshots.import_from(tmp_path / "saved.tar"))
+        other.snapshots.restore(other.import_snapshot(tmp_path / "saved.tar"))
         assert other.files.read("a") == "two\n"
 
 

@@ -100,7 +100,7 @@ class _Sandboxes(contextlib.ExitStack):
         with tempfile.NamedTemporaryFile(suffix=".tar") as file:
             file.write(archive)
             file.flush()
-            snapshot = parent.snapshots.import_from(file.name)
+            snapshot = parent.import_snapshot(file.name)
         self._open = lambda: parent.fork(snapshot=snapshot, **given)
 
     def open(self) -> Sandbox:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import builtins
-import os
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from ._link import L, Linked, operation
-from ._options import CellOptions, HostPath
+from ._options import CellOptions
 from ._results import (
     Cell,
     Change,
@@ -84,12 +83,12 @@ class Snapshots(Linked[L]):
     @operation
     async def take(self, label: str | None = None) -> Snapshot:
         """Saves the present state."""
-        return _snapshot(await self._link.call("snapshots.take", label=label))
+        return snapshot_of(await self._link.call("snapshots.take", label=label))
 
     @operation
     async def list(self) -> builtins.list[Snapshot]:
         """Lists the snapshots, oldest first."""
-        return [_snapshot(each) for each in await self._link.call("snapshots.list")]
+        return [snapshot_of(each) for each in await self._link.call("snapshots.list")]
 
     @operation
     async def diff(
@@ -106,24 +105,12 @@ class Snapshots(Linked[L]):
     @operation
     async def restore(self, snapshot: Snapshot | str) -> Snapshot:
         """Ends all runs, goes back to a snapshot, and returns one of the state it replaced."""
-        return _snapshot(await self._link.call("snapshots.restore", id=snapshot_id(snapshot)))
+        return snapshot_of(await self._link.call("snapshots.restore", id=snapshot_id(snapshot)))
 
     @operation
     async def delete(self, snapshot: Snapshot | str) -> None:
         """Deletes a snapshot."""
         await self._link.call("snapshots.delete", id=snapshot_id(snapshot))
-
-    @operation
-    async def export_to(self, snapshot: Snapshot | str, path: HostPath) -> None:
-        """Writes a snapshot to a tar file on the host."""
-        work = self._link.handle.export_snapshot(snapshot_id(snapshot), os.fspath(path))
-        await self._link.perform(work)
-
-    @operation
-    async def import_from(self, path: HostPath) -> Snapshot:
-        """Adds the snapshot in a tar file on the host, to restore or to fork."""
-        work = self._link.handle.import_snapshot(os.fspath(path))
-        return _snapshot(await self._link.perform(work))
 
 
 class Model(Linked[L]):
@@ -162,5 +149,5 @@ def snapshot_id(snapshot: Snapshot | str) -> str:
     return snapshot.id if isinstance(snapshot, Snapshot) else snapshot
 
 
-def _snapshot(fields: dict[str, Any]) -> Snapshot:
+def snapshot_of(fields: dict[str, Any]) -> Snapshot:
     return timed(Snapshot, fields, "created")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, cast
 
 from ._files import Files
-from ._interfaces import Interpreter, Log, Model, Packages, Snapshots, snapshot_id
+from ._interfaces import Interpreter, Log, Model, Packages, Snapshots, snapshot_id, snapshot_of
 from ._link import Awaiting, Blocking, L, Linked, finish, operation
 from ._native import Handle, Work
 from ._options import (
@@ -98,6 +98,18 @@ class BaseSandbox(Linked[L], Generic[L, Spawned, Forked]):
         start = None if snapshot is None else snapshot_id(snapshot)
         work = self._link.handle.fork(start, opening(workspace, options))
         return cast(Forked, await self.__new__(type(self))._open(work))
+
+    @operation
+    async def export_snapshot(self, snapshot: Snapshot | str, path: HostPath) -> None:
+        """Writes a snapshot to a tar file on the host."""
+        work = self._link.handle.export_snapshot(snapshot_id(snapshot), os.fspath(path))
+        await self._link.perform(work)
+
+    @operation
+    async def import_snapshot(self, path: HostPath) -> Snapshot:
+        """Adds the snapshot in a tar file on the host, to restore or to fork."""
+        work = self._link.handle.import_snapshot(os.fspath(path))
+        return snapshot_of(await self._link.perform(work))
 
     @operation
     async def close(self) -> None:

@@ -220,7 +220,7 @@ def _archive(start: Sandbox | HostPath) -> bytes:
     snapshot = start.snapshots.take()
     try:
         with tempfile.TemporaryDirectory() as folder:
-            start.snapshots.export_to(snapshot, path := Path(folder, "start.tar"))
+            start.export_snapshot(snapshot, path := Path(folder, "start.tar"))
             return path.read_bytes()
     finally:
         start.snapshots.delete(snapshot)
