@@ -71,6 +71,13 @@ def test_a_sandbox_that_does_not_open_fails_the_first_request(host):
         AgentBox(host, workspace=host.env["RUNYARD_HOME"])
 
 
+def test_options_may_come_as_the_first_line(host):
+    [reply] = exchange(host, '{"deny": ["files"]}', WORKDIR, flags=["--options", "-"])
+    assert reply["error"]["data"]["code"] == "denied"
+    [reply] = exchange(host, "{oops", WORKDIR, flags=["--options", "-"])
+    assert reply["id"] == "last" and "--options" in reply["error"]["message"]
+
+
 def test_options_do_not_silently_replace_a_flag(host):
     [reply] = exchange(host, WORKDIR, flags=["--options", "{}", "--deny", "files"])
     assert "one or the other" in reply["error"]["message"]

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { RunyardError, Sandbox } from "runyard";
 
@@ -30,6 +30,15 @@ test("failures are typed, and leave the sandbox usable", async (context) => {
   assert.deepEqual(await box.files.list("."), []);
   await assert.rejects(Sandbox.open({ network: "all" }), { code: "invalid-input" });
   await assert.rejects(Sandbox.open({ command: "./absent" }), { code: "unavailable" });
+});
+
+test("the options stay off the server's command line", async (context) => {
+  const box = await open(context, { env: { TOKEN: "canary" } });
+  assert.equal((await box.process.run({ shell: "echo $TOKEN" })).stdout, "canary\n");
+  const children = readFileSync(`/proc/self/task/${process.pid}/children`, "utf8").match(/\d+/g);
+  const commands = children.map((pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8")).join();
+  assert.match(commands, /serve/);
+  assert.doesNotMatch(commands, /canary/);
 });
 
 test("a signal cancels a call", async (context) => {

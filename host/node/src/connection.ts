@@ -24,8 +24,10 @@ export class Connection {
   #lastId = 0;
   #failure?: RunyardError;
 
-  constructor(command: string, args: string[]) {
-    const server = spawn(command, args);
+  constructor(command: string, flags: string[], options: unknown) {
+    // The options may hold secrets, and other users can read a command line.
+    const firstLine = `${JSON.stringify(options)}\n`;
+    const server = spawn(command, ["serve", "--options=-", ...flags]);
     this.#server = server;
     this.#pipes = [server.stdin, server.stdout, server.stderr] as Socket[];
     let printed = "";
@@ -34,6 +36,7 @@ export class Connection {
     });
     // A write fails only when the server has ended, which `close` reports.
     server.stdin.on("error", () => {});
+    server.stdin.write(firstLine);
     server.on("error", (error) => {
       const advice = "Put runyard on PATH, or give its path as `command`";
       this.#fail(`cannot start ${command} (${error.message}). ${advice}`, "unavailable");

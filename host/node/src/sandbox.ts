@@ -45,12 +45,10 @@ export class Sandbox {
   /** Starts a server for the sandbox. It fails if the confinement cannot be had. */
   static async open(options: OpenOptions = {}): Promise<Sandbox> {
     const { command = "runyard", model, modelUrl, ...own } = options;
-    const flags = Object.entries({
-      options: JSON.stringify(snakeKeys(own)),
-      model,
-      "model-url": modelUrl,
-    }).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}=${value}`]));
-    const connection = new Connection(command, ["serve", ...flags]);
+    const flags = Object.entries({ model, "model-url": modelUrl })
+      .filter(([, value]) => value !== undefined)
+      .map(([flag, value]) => `--${flag}=${value}`);
+    const connection = new Connection(command, flags, snakeKeys(own));
     try {
       return new Sandbox(readInfo(await connection.request("sandbox.info", {})), connection, false);
     } catch (error) {

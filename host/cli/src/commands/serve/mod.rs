@@ -4,21 +4,26 @@ mod child;
 
 use std::{
     ffi::OsString,
+    fmt::Display,
     io::{self, IsTerminal},
     path::PathBuf,
 };
 
-use runyard_sandbox::{Code, Error, Fault, Sandbox, Server};
+use runyard_sandbox::{Code, Error, Fault, Options, Sandbox, Server};
 use runyard_wasm::{Agent, AgentOptions, Finished};
 use serde::Deserialize;
-use tokio::io::{BufReader, stdin, stdout};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader, stdin, stdout};
 
 use super::{Context, run::ModelFlags};
 use crate::terminal;
 
+/// The longest line of options that is read from standard input.
+const MAX_OPTIONS: u64 = 16 << 20;
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// The sandbox's options as a JSON object, in place of the flags for them
+    /// The sandbox's options as a JSON object, in place of the flags for them. With `-`, the
+    /// first line of standard input
     #[arg(long, value_name = "JSON")]
     options: Option<String>,
     /// Serve the composed agent that this command runs, such as `wasmtime run …`
@@ -30,11 +35,11 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let opened = self.open(context).await;
+        let mut input = BufReader::with_capacity(64 << 10, stdin());
+        let opened = self.open(context, &mut input).await;
         if let [program, args @ ..] = &self.command[..] {
             return child::serve(&Server::new(&opened?), program, args).await;
         }
-        let input = BufReader::with_capacity(64 << 10, stdin());
         match opened {
             Ok(sandbox) => {
                 let server =
@@ -53,25 +58,40 @@ impl Args {
         }
     }
 
-    async fn open(&self, context: &Context) -> anyhow::Result<Sandbox> {
+    async fn open(
+        &self,
+        context: &Context,
+        input: impl AsyncBufRead + Unpin,
+    ) -> anyhow::Result<Sandbox> {
         let options = match &self.options {
             None => context.options(),
-            Some(json) => {
-                let invalid = |why| Error::new(Code::InvalidInput, format!("--options: {why}"));
-                // A flag such as --deny must not be dropped in silence.
-                if context.options() != runyard_sandbox::Options::new().workspace(".") {
-                    return Err(invalid(
-                        "it replaces the sandbox's flags. Give one or the other".into(),
-                    )
-                    .into());
-                }
-                serde_json::from_str(json).map_err(|error| invalid(error.to_string()))?
-            }
+            Some(given) => read_options(given, context, input).await?,
         };
         let model = self.model.connect()?;
         let sandbox = context.open_with(options).await?;
         Ok(model.map_or(sandbox.clone(), |model| sandbox.with_model(model)))
     }
+}
+
+/// The options that `--options` stands for.
+async fn read_options(
+    given: &str,
+    context: &Context,
+    input: impl AsyncBufRead + Unpin,
+) -> Result<Options, Error> {
+    let invalid = |why: &dyn Display| Error::new(Code::InvalidInput, format!("--options: {why}"));
+    let mut json = Vec::new();
+    if given == "-" {
+        let line = input.take(MAX_OPTIONS).read_until(b'\n', &mut json).await;
+        line.map_err(|error| invalid(&error))?;
+    } else {
+        json.extend(given.bytes());
+    }
+    // A flag such as --deny must not be dropped in silence.
+    if context.options() != Options::new().workspace(".") {
+        return Err(invalid(&"it replaces the sandbox's flags. Give one or the other"));
+    }
+    serde_json::from_slice(&json).map_err(|error| invalid(&error))
 }
 
 #[derive(Deserialize)]
