@@ -81,6 +81,7 @@ def test_a_restart_after_a_cancelled_call_is_told_to_the_next(box, run):
 def test_a_crash_restarts_and_says_why(run, code, cause):
     cell = run(f"x = 1; print('last words')\n{code}")
     assert cell.restarted and cell.stdout == "last words\n" and cause in cell.notices[-1]
+    assert cause in cell.error
     cell = run("'x' in dir()")
     assert (cell.value, cell.restarted) == ("False", False)
 

@@ -59,6 +59,7 @@ def test_every_tool_once_right_and_once_wrong(each_tier, connect, mode):
     assert mcp.wrong("shell", command="echo no >&2; exit 3") == "[stderr]\nno\n[exit code 3]"
     assert mcp.text("python", code="import tiny; y = 4; print('a'); y") == "a\n4"
     assert "NameError" in mcp.wrong("python", code="y", restart=True)
+    assert "code 7" in mcp.wrong("python", code="import os; os._exit(7)")
     assert "2" in mcp.text("agent", task="d/a.py")
     assert "b.py" in mcp.wrong("agent", task="b.py")
 

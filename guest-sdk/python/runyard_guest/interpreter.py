@@ -22,7 +22,7 @@ class Cell:
     value: str | None
     """The last expression's value as text, unless it is `None`."""
     error: str | None
-    """The traceback of the cell's own frames, if it raised."""
+    """The traceback of the cell's own frames if it raised, or why the interpreter ended in it."""
     images: list[bytes]
     """Its matplotlib figures and PIL images, as PNG."""
     timed_out: bool

@@ -261,7 +261,7 @@ pub mod interpreter {
             stderr: String,
             /// The last expression's value as text.
             value: Option<String>,
-            /// The traceback, if it raised.
+            /// The traceback if it raised, or why the interpreter ended in it.
             error: Option<String>,
             /// Its figures and images, as PNG.
             #[serde(with = "crate::encoding::base64")]

@@ -367,7 +367,7 @@ export interface Cell {
   stderr: string;
   /** The last expression's value as text, unless it is `None`. */
   value?: string;
-  /** The traceback of the cell's own frames, if it raised. */
+  /** The traceback of the cell's own frames if it raised, or why the interpreter ended in it. */
   error?: string;
   /** Its matplotlib figures and PIL images, as PNG. */
   images: Array<Uint8Array>;

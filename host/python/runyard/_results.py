@@ -142,7 +142,7 @@ class Cell:
     value: str | None
     """The last expression's value as text, unless it is `None`."""
     error: str | None
-    """The traceback, if it raised."""
+    """The traceback if it raised, or why the interpreter ended in it."""
     images: list[bytes]
     """Its matplotlib figures and PIL images, as PNG."""
     timed_out: bool

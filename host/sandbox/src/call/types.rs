@@ -234,7 +234,7 @@ records! {
         stderr: String,
         /// The last expression's value as text, unless it is `None`.
         value: Option<String>,
-        /// The traceback of the cell's own frames, if it raised.
+        /// The traceback of the cell's own frames if it raised, or why the interpreter ended in it.
         error: Option<String>,
         /// Its matplotlib figures and PIL images, as PNG.
         images: Vec<Bytes>,

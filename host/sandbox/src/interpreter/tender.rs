@@ -118,7 +118,9 @@ impl Tender {
         notices.extend(cause.iter().map(|cause| restart_notice("during this cell", cause)));
         let cell = Cell {
             value: report.value,
-            error: report.error,
+            error: report
+                .error
+                .or(cause.as_ref().map(|cause| format!("the interpreter ended: {cause}"))),
             images: report.images.into_iter().map(Into::into).collect(),
             timed_out,
             truncated: printed.truncated || report.truncated,
