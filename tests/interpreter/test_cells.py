@@ -110,7 +110,7 @@ def test_functions_of_cells_can_be_pickled_for_a_pool(run):
 
 
 def test_workspace_modules_import_at_once_and_shadow_nothing_of_the_kernel(box, run):
-    for name in "ast", "signal", "traceback", "token":
+    for name in "ast", "signal", "traceback", "token", "email", "csv":
         (box.workspace / f"{name}.py").write_text("raise SystemExit('shadowed')")
     for number in range(20):
         (box.workspace / f"m{number}.py").write_text(f"n = {number}")

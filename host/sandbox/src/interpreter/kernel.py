@@ -41,6 +41,9 @@ TERMS = struct.Struct("<II")
 CO_COROUTINE = 0x80
 WORKSPACE = os.path.join(os.getcwd(), "")
 
+# `signal.signal` wraps this in conversions that fail and are caught, at a tenth of a cell's time.
+set_handler = importlib.import_module("_signal").signal
+
 
 def frame(tag: bytes, payload: bytes) -> bytes:
     return HEADER.pack(tag, len(payload)) + payload
@@ -187,6 +190,8 @@ class SitePackages:
         self.changed = 0
         self.known: set[str] = set()
         self.new_path_files()
+        # Newer Pythons import `email`, `csv` and more for this. The workspace is not yet searched.
+        importlib.invalidate_caches()
 
     def new_path_files(self) -> list[str]:
         with contextlib.suppress(OSError):
@@ -218,8 +223,10 @@ class Evaluator:
         linecache.cache[name] = (len(source), None, lines, name)
         tree = compile(source, name, "exec", self.flags | ast.PyCF_ONLY_AST)
         last = tree.body.pop().value if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-        steps = [compile(tree, name, "exec", self.flags)]
-        self.flags |= steps[0].co_flags & __future__.annotations.compiler_flag
+        steps = []
+        if tree.body or not last:
+            steps.append(compile(tree, name, "exec", self.flags))
+            self.flags |= steps[0].co_flags & __future__.annotations.compiler_flag
         if last:
             steps.append(compile(ast.Expression(last), name, "eval", self.flags))
         if any(step.co_flags & CO_COROUTINE for step in steps):
@@ -313,7 +320,7 @@ class Kernel:
         vars(builtins)["display"] = self.gallery.display
 
     def serve(self) -> NoReturn:
-        signal.signal(signal.SIGINT, self.on_interrupt)
+        set_handler(signal.SIGINT, self.on_interrupt)
         self.channel.report(0)
         while True:
             tag, payload = self.channel.receive()
@@ -340,7 +347,7 @@ class Kernel:
 
         error = self.attempt(evaluate)
         # After an interrupt there is no time to draw, so the figures wait for the next cell.
-        if not isinstance(error, KeyboardInterrupt):
+        if "matplotlib" in sys.modules and not isinstance(error, KeyboardInterrupt):
             drawing_error = self.attempt(self.gallery.add_figures)
             error = drawing_error if error is None else error
         if error is not None:
@@ -364,7 +371,7 @@ class Kernel:
         if os.getpid() != self.pid:
             leave(error)
         # The cell may have set a handler of its own.
-        signal.signal(signal.SIGINT, self.on_interrupt)
+        set_handler(signal.SIGINT, self.on_interrupt)
         return error
 
     def parts(self, texts: dict[bytes, str], limit: int) -> list[bytes]:
