@@ -1,5 +1,6 @@
 """`runyard exec`, and what all commands share."""
 
+import contextlib
 import json
 import os
 import pty
@@ -69,9 +70,13 @@ def test_a_run_neither_holds_nor_drives_the_terminal(each_tier):
         subprocess.run(
             ["setsid", "-wc", *command], env=each_tier.env, cwd=each_tier.workspace, **streams
         )
-        text = os.read(master, 1000)
-        os.close(master)
         os.close(terminal)
+        text = b""
+        # A read fails once all has come and the other end is closed.
+        with contextlib.suppress(OSError):
+            while piece := os.read(master, 1000):
+                text += piece
+        os.close(master)
         return text
 
     script = (
