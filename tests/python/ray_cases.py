@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import signal
 import threading
 import time
 
@@ -16,6 +17,8 @@ GIB = 1 << 30
 @pytest.fixture(scope="module")
 def nodes(base):
     os.environ["RUNYARD_HOME"] = str(base / "nodes")
+    # As for nodes that a script started with `&`. Ray's cancel then interrupts nothing.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with cluster(2, num_cpus=1, memory=2 * GIB) as started:
         yield started
 

@@ -12,7 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
 
-from ray import cloudpickle
+from ray import cloudpickle, get_runtime_context
 
 from ._options import Options
 from ._sandbox import Sandbox
@@ -77,8 +77,9 @@ def run_batch(job: Job, archive: bytes | None, tasks: dict[int, Any]) -> Iterato
             return Report.of(index, work)
 
         running = {threads.submit(attempt, index) for index in tasks}
-        while running:
-            # Ray's cancel does not wake a thread that waits for a lock.
+        # Ray's cancel is also an interrupt. That is lost where SIGINT is ignored, as on a node that
+        # a script started with `&`, and does not wake a thread that waits for a lock.
+        while running and not get_runtime_context().is_canceled():
             ended, running = wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in ended)
 
