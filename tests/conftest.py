@@ -21,6 +21,7 @@ MACHINES = {
     "landlock-user": ("no_userns", "user"),
     "landlock-abi4-user": ("no_userns", "abi4", "user"),
 }
+PYTHONS = ["default", *(pytest.param(each, marks=pytest.mark.slow) for each in ("3.10", "3.14"))]
 
 
 def pytest_addoption(parser):
@@ -98,6 +99,17 @@ def each_tier(request, make_host):
 def each_machine(request, make_host):
     """A host for each tier, Landlock also at ABI 4, as this user and as an ordinary one."""
     return make_host(*MACHINES[request.param])
+
+
+@pytest.fixture(params=PYTHONS)
+def each_python(request):
+    """The path of a base Python: this machine's, and the oldest and newest that are supported."""
+    if request.param == "default":
+        return shutil.which("python3")
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    python = cache / f"runyard-dev/python{request.param}/bin/python"
+    require(python.exists(), "`cargo xtask test` installs this Python if micromamba is on PATH")
+    return str(python)
 
 
 @pytest.fixture(

@@ -109,7 +109,9 @@ def test_functions_of_cells_can_be_pickled_for_a_pool(run):
     assert run("pool.map(square, [2, 3])").value == "[4, 9]"
 
 
-def test_workspace_modules_import_at_once_and_shadow_nothing_of_the_kernel(box, run):
+def test_workspace_modules_import_at_once_and_shadow_nothing(host, each_python, cells):
+    box = host.open(python=each_python)
+    run = cells(box)
     for name in "ast", "signal", "traceback", "token", "email", "csv":
         (box.workspace / f"{name}.py").write_text("raise SystemExit('shadowed')")
     for number in range(20):

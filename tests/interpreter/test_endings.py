@@ -25,7 +25,8 @@ def start(box, before="", then="time.sleep(600)"):
         "class A:\n    def __repr__(self):\n        while True: pass\nA()",
     ],
 )
-def test_a_timeout_interrupts_and_keeps_the_state(run, code):
+def test_a_timeout_interrupts_and_keeps_the_state(each_tier, each_python, cells, code):
+    run = cells(each_tier.open(python=each_python))
     run("import asyncio, subprocess; x = 1")
     cell = run(f"print('so far')\n{code}", timeout_ms=500)
     assert cell.timed_out and not cell.restarted and cell.stdout.startswith("so far\n")

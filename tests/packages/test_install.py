@@ -38,9 +38,10 @@ def test_every_kind_of_machine_installs(each_machine):
     assert shell(box, "tool") == "2.0"
 
 
-def test_upgrading_leaves_unnamed_packages_alone(host, index, installer):
-    box = host.open(installer=installer)
+def test_upgrading_leaves_unnamed_packages_alone(host, index, installer, each_python):
+    box = host.open(installer=installer, python=each_python)
     add(box, "tool<2")
+    assert add(box, "tool") == {}
     index.add("helper", "2.0")
     assert add(box, "tool", upgrade=True) == {"tool": "2.0"}
 

@@ -2,10 +2,7 @@
 
 # ruff: noqa: E501
 
-import os
-import shutil
 import time
-from pathlib import Path
 
 import pytest
 from support.box import OpenError
@@ -34,13 +31,6 @@ PROGRAMS = {
 }  # fmt: skip
 
 
-def pythons():
-    """The default Python, and the oldest and newest of pyenv's that Runyard supports."""
-    found = Path(os.environ.get("PYENV_ROOT", "/nonexistent")).glob("versions/3.1?.*/bin/python3")
-    found = sorted(map(str, found))
-    return [shutil.which("python3"), *found[:1], *found[1:][-1:]]
-
-
 def run_warm(box, program, **options):
     """Runs a program that begins with IS_WARM until it starts warm."""
 
@@ -56,9 +46,8 @@ def result(outcome):
 
 
 @pytest.mark.parametrize("kind", ["file", "module", "source"])
-@pytest.mark.parametrize("python", pythons())
-def test_warm_and_cold_agree(host, python, kind):
-    cold, warm = host.open(python=python, warm_start=False), host.open(python=python)
+def test_warm_and_cold_agree(host, each_python, kind):
+    cold, warm = host.open(python=each_python, warm_start=False), host.open(python=each_python)
     (host.workspace / "sub").mkdir()
     for name, body in PROGRAMS.items():
         source = IS_WARM + "WARM = open('was-warm').read()\n" + body

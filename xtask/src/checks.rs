@@ -10,6 +10,7 @@ use crate::{
 pub fn test(tools: &Tools, selection: &[&str]) -> Result<()> {
     tools.python("dev")?;
     tools.wasmtime()?;
+    tools.base_pythons()?;
     tools.run("cargo build --workspace --lib --bins --examples")?;
     if selection.is_empty() {
         tools.run("cargo test --workspace -- --include-ignored")?;

@@ -9,6 +9,9 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 const WASMTIME_CLI: &str = "48.0.8";
+/// The oldest and the newest base Python, as `tests/conftest.py` names them.
+const BASE_PYTHONS: [&str; 2] = ["3.10", "3.14"];
+const CONDA_CREATE: &str = "micromamba create --quiet --yes --override-channels -c conda-forge";
 
 pub struct Tools {
     /// The repository.
@@ -106,14 +109,24 @@ impl Tools {
             return Ok(());
         }
         let (install, folder) = if self.has("micromamba") {
-            (
-                "micromamba create --quiet --yes --override-channels -c conda-forge cargo-deny --prefix",
-                "conda",
-            )
+            (format!("{CONDA_CREATE} cargo-deny --prefix"), "conda")
         } else {
-            ("cargo install --locked cargo-deny --root", "tools")
+            ("cargo install --locked cargo-deny --root".into(), "tools")
         };
-        run(self.command(install).arg(self.cache.join(folder)))
+        run(self.command(&install).arg(self.cache.join(folder)))
+    }
+
+    /// Installs more base Pythons to test with. Without micromamba, their tests say what is missing.
+    pub fn base_pythons(&self) -> Result<()> {
+        for version in BASE_PYTHONS {
+            let prefix = self.cache.join(format!("python{version}"));
+            if !prefix.join("bin/python").exists() && self.has("micromamba") {
+                run(self
+                    .command(&format!("{CONDA_CREATE} python={version} pip --prefix"))
+                    .arg(prefix))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn has(&self, program: &str) -> bool {

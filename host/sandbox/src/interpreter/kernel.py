@@ -261,7 +261,9 @@ class Evaluator:
                 try:
                     self.loop.run_until_complete(task)
                 except asyncio.CancelledError as cancelled:
-                    raise interrupt.with_traceback(cancelled.__traceback__) from None
+                    # Python 3.10 raises a new error, with the cell's own as its context.
+                    own = sys.version_info < (3, 11) and cancelled.__context__ or cancelled
+                    raise interrupt.with_traceback(own.__traceback__) from None
             raise
 
 

@@ -9,6 +9,7 @@ import os
 import runpy
 import sys
 import tempfile
+from importlib.machinery import FileFinder
 from typing import Any
 
 STARTS = {"os.exec", "os.posix_spawn", "os.system", "subprocess.Popen"}
@@ -20,8 +21,8 @@ WRITABLE = tuple(
 )
 
 
-class Barren:
-    """A finder that finds nothing."""
+class Barren(FileFinder):
+    """Finds no module. On Python 3.10 pip lists a folder's packages only for a `FileFinder`."""
 
     def find_spec(self, name: str, target: object = None) -> None:
         return None
@@ -48,6 +49,6 @@ def guard(event: str, arguments: tuple[Any, ...]) -> None:
 
 for entry in sys.path:
     if entry.startswith(sys.prefix + "/"):
-        sys.path_importer_cache[entry] = Barren()
+        sys.path_importer_cache[entry] = Barren(entry)
 sys.addaudithook(guard)
 runpy.run_module("pip", run_name="__main__")
