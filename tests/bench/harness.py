@@ -1,5 +1,6 @@
 """Timing contenders against each other, and judging the result."""
 
+import ctypes
 import random
 import re
 import statistics
@@ -77,6 +78,7 @@ def megabytes(pid, name, file="status"):
 
 def peak_megabytes(work, pid="self"):
     """The most resident memory that `work` adds to a process."""
+    ctypes.CDLL(None).malloc_trim(0)  # Or memory that an earlier call freed would not count.
     Path(f"/proc/{pid}/clear_refs").write_text("5")  # Resets the peak.
     before = megabytes(pid, "VmRSS")
     work()

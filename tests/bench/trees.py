@@ -172,7 +172,7 @@ def growth(site):
     for scale in (1, 10):
         large = Large(site, scale)
         for name, work in large.own_work().items():
-            milliseconds = race({US: work}, 5)[US]
+            milliseconds = race({US: work}, 15)[US]
             extra = peak_megabytes(getattr(work, "work", work))
             results.setdefault(name, []).append((milliseconds, extra))
         large.close()

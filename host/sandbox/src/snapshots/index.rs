@@ -21,35 +21,40 @@ const ENTRY: usize = STAMP + blake3::OUT_LEN;
 /// A file's device, number, size and times. Any write changes it: no run can set the change time.
 type Stamp = [u8; STAMP];
 
-/// The hashes of files whose content is in the store.
+/// The hashes of files whose content is in the store, in the order in which they were met.
 #[derive(Default)]
-pub(super) struct Index(HashMap<Stamp, Hash>);
+pub(super) struct Index {
+    /// For each file, its stamp and its hash.
+    bytes: Vec<u8>,
+    /// The entry after the last one found. Files mostly come in the same order as before.
+    next: usize,
+    /// Each file's entry by its number, made when a file first comes out of order.
+    places: Option<HashMap<u64, usize>>,
+}
 
 impl Index {
     /// The saved index, or an empty one if that is missing or damaged.
     pub fn load(state: &State) -> Self {
-        let bytes = fs::read(path(state)).unwrap_or_default();
+        let mut bytes = fs::read(path(state)).unwrap_or_default();
         let checked = bytes.split_last_chunk().filter(|(entries, sum)| checksum(entries) == **sum);
-        let (entries, _) = checked.map_or(&[][..], |(entries, _)| entries).as_chunks::<ENTRY>();
-        let mut index = HashMap::with_capacity(entries.len());
-        index.extend(entries.iter().filter_map(|entry| {
-            Some((*entry.first_chunk::<STAMP>()?, Hash::from_bytes(*entry.last_chunk()?)))
-        }));
-        Self(index)
+        bytes.truncate(checked.map_or(0, |(entries, _)| entries.len()));
+        Self { bytes, ..Self::default() }
     }
 
-    pub fn save(&self, state: &State) -> io::Result<()> {
-        let mut bytes = Vec::with_capacity((self.0.len() + 1) * ENTRY);
-        for (stamp, hash) in &self.0 {
-            bytes.extend(stamp);
-            bytes.extend(hash.as_bytes());
-        }
-        bytes.extend(checksum(&bytes));
-        record::write_whole(&path(state), &bytes)
+    pub fn save(mut self, state: &State) -> io::Result<()> {
+        self.bytes.extend(checksum(&self.bytes));
+        record::write_whole(&path(state), &self.bytes)
     }
 
-    pub fn get(&self, stat: &Stat) -> Option<Hash> {
-        self.0.get(&stamp(stat)).copied()
+    pub fn get(&mut self, stat: &Stat) -> Option<Hash> {
+        let (stamp, (entries, _)) = (stamp(stat), self.bytes.as_chunks::<ENTRY>());
+        let is_at = |&place: &usize| entries.get(place).is_some_and(|it| it.starts_with(&stamp));
+        let place = Some(self.next).filter(is_at).or_else(|| {
+            let numbered = || entries.iter().map(|entry| number(entry)).zip(0..).collect();
+            self.places.get_or_insert_with(numbered).get(&number(&stamp)).copied().filter(is_at)
+        })?;
+        self.next = place + 1;
+        hash(&entries[place])
     }
 
     /// Notes the hash of a file that was read no earlier than `read`. File times advance in ticks,
@@ -58,13 +63,30 @@ impl Index {
         let tick = Duration::from_millis(if stat.st_ctime_nsec == 0 { 2100 } else { 50 });
         let changed = Duration::new(stat.st_ctime.max(0) as u64, stat.st_ctime_nsec as u32);
         if read.duration_since(UNIX_EPOCH).is_ok_and(|read| changed + tick < read) {
-            self.0.insert(stamp(stat), hash);
+            self.bytes.extend(stamp(stat));
+            self.bytes.extend(hash.as_bytes());
         }
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&Hash) -> bool) {
-        self.0.retain(|_, hash| keep(hash));
+    /// The index of only those files whose content is to be kept.
+    pub fn only(&self, keep: impl Fn(&Hash) -> bool) -> Self {
+        let (entries, _) = self.bytes.as_chunks::<ENTRY>();
+        let kept = entries.iter().filter(|entry| hash(entry).is_some_and(|hash| keep(&hash)));
+        Self { bytes: kept.flatten().copied().collect(), ..Self::default() }
     }
+}
+
+fn hash(entry: &[u8; ENTRY]) -> Option<Hash> {
+    entry.last_chunk().copied().map(Hash::from_bytes)
+}
+
+/// The device and inode of a stamp, mixed. Two files that share the result are only read again.
+fn number(stamp: &[u8]) -> u64 {
+    let (fields, _) = stamp.as_chunks();
+    fields
+        .iter()
+        .take(2)
+        .fold(0, |mixed: u64, field| mixed.rotate_left(32) ^ u64::from_le_bytes(*field))
 }
 
 fn path(state: &State) -> PathBuf {

@@ -133,9 +133,7 @@ impl Store {
         let sweep = || {
             let live = self.reachable(roots)?;
             // First, so that the index never names what is gone.
-            let mut index = Index::load(state);
-            index.retain(|hash| live.contains(hash));
-            index.save(state)?;
+            Index::load(state).only(|hash| live.contains(hash)).save(state)?;
             for entry in fs::read_dir(&self.path)? {
                 let entry = entry?;
                 let hash = Hash::from_hex(entry.file_name().as_encoded_bytes());
