@@ -54,7 +54,10 @@ def test_a_kill_during(each_tier, work, chance):
             case ConnectionError():
                 assert victim == "host"
             case CallError(code=code, message=message):
-                assert victim == "supervisor" and code in ("closed", "install-failed"), message
+                # An install has a supervisor of its own, which may have been just starting.
+                starting = code == "unavailable" and "cannot start the supervisor" in message
+                assert starting or code in ("closed", "install-failed"), message
+                assert victim == "supervisor", message
                 assert "supervisor" in message or "killed" in message
             case _:
                 working.result()
