@@ -4,7 +4,8 @@ Usage: rollouts.py [COUNT]
 
 Each rollout, of 1,000 by default, starts from one snapshot, edits two files and runs pytest. Run it
 as root, which the cluster's own network namespace needs. It uses the debug build of the native
-module. The exit code is 1 unless every result is right and is there exactly once.
+module. The exit code is 1 unless the kill lost some rollout, and every result is right and is there
+exactly once.
 """
 
 import os
@@ -17,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "host/python"))
 
 import runyard
-from support.ray_cluster import cluster
+from support.ray_cluster import cluster, kill_node
 
 NODES = 3
 PROJECT = {
@@ -48,7 +49,7 @@ def main(count, folder):
         for result in pool.as_completed(rollout, range(count)):
             results.append(result)
             if len(results) == count // 2:
-                started.remove_node(nodes[0], allow_graceful=False)
+                kill_node(started, nodes[0])
         seconds = time.monotonic() - began
 
     for result in results:
@@ -56,9 +57,10 @@ def main(count, folder):
             print(f"rollout {result.task} failed: {result.error!r}")
     once = sorted((each.task, each.value) for each in results) == [(n, n) for n in range(count)]
     print(f"{count} rollouts on {NODES} nodes in {seconds:.0f} s: {count / seconds:.2f} a second")
-    print(f"run again after the node was killed: {sum(each.attempts > 1 for each in results)}")
+    retried = sum(each.attempts > 1 for each in results)
+    print(f"run again after the node was killed: {retried}")
     print(f"each result right and present exactly once: {'yes' if once else 'NO'}")
-    return 0 if once else 1
+    return 0 if once and retried else 1
 
 
 if __name__ == "__main__":

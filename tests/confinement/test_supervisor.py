@@ -2,29 +2,13 @@
 
 import os
 import signal
-from pathlib import Path
 
 import pytest
 from support.box import CallError, OpenError
 from support.host import eventually
+from support.procfs import descendants, is_running
 
 DAEMONS = "sleep 600 & setsid -f sleep 600; (setsid sleep 600 &)"
-
-
-def children(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for file in lists for child in file.read_text().split()]
-
-
-def descendants(pid):
-    return [each for child in children(pid) for each in (child, *descendants(child))]
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 def start_daemons(box):
@@ -39,7 +23,7 @@ def test_no_process_outlives_a_killed(each_machine, victim):
     processes = start_daemons(box)
     pids = {"host": box.host.pid, "warden": processes[0], "launcher": processes[1]}
     os.kill(pids[victim], signal.SIGKILL)
-    eventually(lambda: not any(map(is_alive, processes)))
+    eventually(lambda: not any(map(is_running, processes)))
     if victim != "host":
         with pytest.raises(CallError, match="^closed: .*Open the sandbox again"):
             box.shell("true")
@@ -50,8 +34,8 @@ def test_no_process_outlives_a_close(each_machine):
     box = each_machine.open()
     processes = start_daemons(box)
     box.close()
-    assert not any(map(is_alive, processes[2:]))
-    eventually(lambda: not any(map(is_alive, processes)))
+    assert not any(map(is_running, processes[2:]))
+    eventually(lambda: not any(map(is_running, processes)))
 
 
 def test_a_cancelled_call_ends_its_tree(each_tier):
@@ -60,7 +44,7 @@ def test_a_cancelled_call_ends_its_tree(each_tier):
     eventually((box.workspace / "ready").exists)
     processes = descendants(box.host.pid)[2:]
     box.cancel(call)
-    eventually(lambda: not any(map(is_alive, processes)))
+    eventually(lambda: not any(map(is_running, processes)))
     assert len(processes) >= 5 and box.shell("true").exit_code == 0
 
 

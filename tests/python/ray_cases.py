@@ -9,7 +9,7 @@ import time
 import pytest
 from runyard import Sandbox
 from support.host import REPOSITORY, eventually
-from support.ray_cluster import cluster
+from support.ray_cluster import cluster, kill_node
 
 GIB = 1 << 30
 
@@ -127,7 +127,7 @@ def test_a_killed_node_loses_no_result_and_repeats_none(make_pool, nodes, box, t
         if result.value[1] == doomed and not stuck:
             eventually(lambda: len(list(tmp_path.glob("stuck*"))) == 2)
             stuck = {int(path.name.removeprefix("stuck")) for path in tmp_path.glob("stuck*")}
-            started.remove_node(victim, allow_graceful=False)
+            kill_node(started, victim)
     values = sorted((each.index, each.value[0]) for each in results)
     assert values == [(n, f"start\n{n}\n") for n in range(16)]
     assert stuck

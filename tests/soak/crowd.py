@@ -16,8 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from runyard import Error, Sandbox
-from soak import procfs
-from support import machine
+from support import machine, procfs
 
 PID = os.getpid()
 HOME = Path(os.environ["RUNYARD_HOME"])

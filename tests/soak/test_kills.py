@@ -9,10 +9,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from soak import procfs
 from soak.ledger import WORK, begin
 from soak.size import SIZE
-from support import venvs
+from support import procfs, venvs
 from support.box import CallError, encode
 from support.host import eventually
 

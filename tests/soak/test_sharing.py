@@ -6,9 +6,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from soak import procfs
 from soak.size import SIZE
-from support import venvs
+from support import procfs, venvs
 from support.host import eventually
 from support.python_box import PythonBox
 

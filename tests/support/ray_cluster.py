@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import tempfile
 
+from support import procfs
 from support.machine import check, libc
 from support.python_box import PACKAGE
 from support.world import CLONE_NEWNET
@@ -27,6 +29,15 @@ def _add_node(started, tries=4, **options):
         if tries == 1 or "timed out" not in str(error).lower():
             raise
     return _add_node(started, tries - 1, **options)
+
+
+def kill_node(started, node):
+    """Ends a node as a power cut would. Ray's own removal leaves the workers time to finish."""
+    [raylet] = node.all_processes["raylet"]
+    for pid in procfs.descendants(raylet.process.pid):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    started.remove_node(node, allow_graceful=False)
 
 
 @contextlib.contextmanager
