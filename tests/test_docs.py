@@ -1,5 +1,6 @@
 """The docs name only things that exist, and their first examples work."""
 
+import json
 import re
 import subprocess
 import sys
@@ -25,6 +26,14 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_plain_cargo_run_can_only_mean_the_command():
+    command = ["cargo", "metadata", "--no-deps", "--format-version", "1"]
+    found = json.loads(subprocess.check_output(command, cwd=REPOSITORY))
+    chosen = [it for it in found["packages"] if it["id"] in found["workspace_default_members"]]
+    targets = [target for package in chosen for target in package["targets"]]
+    assert [target["name"] for target in targets if "bin" in target["kind"]] == ["runyard"]
 
 
 def test_each_guarantee_names_a_real_test():
