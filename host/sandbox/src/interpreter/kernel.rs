@@ -49,7 +49,7 @@ impl Kernel {
             channel: Some(far_end.into()),
             // The tender applies each cell's own cap.
             lossless: true,
-            ..Launch::new([core.venv.join("bin/python"), "-".into()])
+            ..Launch::new([core.venv_python(), "-".into()])
         };
         let process = Arc::new(core.enclosure.spawn(launch).await?);
         let weak = Arc::downgrade(&process);

@@ -2,8 +2,10 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
 };
+
+use crate::sync::lock;
 
 /// How many different notices are remembered, and how many one result shows.
 const KEPT: usize = 256;
@@ -47,6 +49,6 @@ impl Notices {
     }
 
     fn lock(&self) -> MutexGuard<'_, Record> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

@@ -4,14 +4,14 @@ use std::{
     collections::HashMap,
     mem,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Fault, Server};
-use crate::{Code, Error, Info, Options, Result, Sandbox};
+use crate::{Code, Error, Info, Options, Result, Sandbox, sync::lock};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -90,6 +90,6 @@ impl Forks {
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<String, Sandbox>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

@@ -23,6 +23,7 @@ use crate::{
     Error, Result,
     call::{Hit, Hits, Kind, SearchOptions},
     error::About,
+    sync::lock,
     view::{
         View,
         walk::{Cut, Filter, Item, Walk},
@@ -189,7 +190,7 @@ impl<'a> Shared<'_, 'a> {
     }
 
     fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

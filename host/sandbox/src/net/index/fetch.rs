@@ -5,7 +5,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::Duration,
 };
 
@@ -14,7 +14,9 @@ use reqwest::{Certificate, Client, Identity, NoProxy, Proxy, Response, redirect}
 use url::Url;
 
 use super::credentials::Credentials;
-use crate::{Code, Error, Result, dispatch::blocking, error::About, net::upstream::Upstream};
+use crate::{
+    Code, Error, Result, dispatch::blocking, error::About, net::upstream::Upstream, sync::lock,
+};
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -42,7 +44,7 @@ impl Transport {
         let verify = !names.iter().any(|name| self.unverified_hosts.contains(name));
         let key = (std::process::id(), self.clone(), verify);
         blocking(move || {
-            let mut clients = CLIENTS.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut clients = lock(&CLIENTS);
             if let Some((_, client)) = clients.iter().find(|(made_for, _)| *made_for == key) {
                 return Ok(client.clone());
             }

@@ -5,7 +5,7 @@ use std::{
     fs,
     io::{self, Read},
     path::Path,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::{Duration, Instant},
 };
 
@@ -21,7 +21,7 @@ use super::{
     page::{self, File},
     settings::Source,
 };
-use crate::{Code, Result, dispatch::blocking, error::About};
+use crate::{Code, Result, dispatch::blocking, error::About, sync::lock};
 
 const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, \
                       application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
@@ -143,7 +143,7 @@ pub(super) struct Recent(VecDeque<(String, Arc<Listing>)>);
 impl Recent {
     pub fn lock() -> MutexGuard<'static, Self> {
         static RECENT: Mutex<Recent> = Mutex::new(Recent(VecDeque::new()));
-        let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recent = lock(&RECENT);
         recent.0.retain(|(_, listing)| listing.read_at.elapsed() < LINK_LIFE);
         recent
     }
