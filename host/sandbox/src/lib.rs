@@ -53,5 +53,5 @@ pub use model::{ChatModel, PendingCompletion};
 pub use options::{Installer, Isolation, Mount, Network, Options};
 pub use sandbox::{Info, Sandbox};
 pub use serve::{Fault, Server, serve};
-pub use snapshots::Applied;
+pub use snapshots::public::*;
 pub use state::{Collected, Home};

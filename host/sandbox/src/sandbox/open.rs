@@ -27,6 +27,7 @@ struct Site {
     state: Arc<State>,
     python: BasePython,
     policy: Arc<Policy>,
+    notices: Vec<String>,
 }
 
 /// What does.
@@ -112,19 +113,19 @@ fn no_tier(mut refusals: Vec<(Isolation, Error)>) -> Error {
 impl Site {
     fn find(options: Options) -> Result<Self> {
         let state = Arc::new(State::open(&options)?);
-        snapshots::recover(&state)?;
+        let notices = snapshots::recover(&state, &options)?;
         let python = python::find(&state, &options)?;
         let policy = Policy::new(&options, state.home())?;
-        Ok(Self { options, state, python, policy })
+        Ok(Self { options, state, python, policy, notices })
     }
 
     fn plan(&self, tier: Isolation) -> Result<Plan> {
-        let Self { options, state, python, policy } = self;
+        let Self { options, state, python, policy, notices } = self;
         let mut layout = Layout::new(tier, &state.scratch())?;
         let mut env = system::lay_out(&mut layout, state.home(), python, options)?;
         policy.lay_out(&mut layout, &mut env)?;
         let venv = venv::lay_out(&mut layout, &mut env, state, python, policy, options)?;
-        let mut notices = Vec::new();
+        let mut notices = notices.clone();
         let workdir = grants::lay_out(&mut layout, state, options, &mut notices)?;
         Ok(Plan { view: layout.finish(workdir)?, env, venv, notices })
     }
@@ -133,7 +134,7 @@ impl Site {
     async fn enter(&self, tier: Isolation, named: Option<Isolation>) -> Result<Core> {
         let site = self.clone();
         let Plan { view, env, venv, mut notices } = blocking(move || site.plan(tier)).await?;
-        let Self { mut options, state, python, policy } = self.clone();
+        let Self { mut options, state, python, policy, .. } = self.clone();
         let granted = process::variables(options.env.iter().flatten())?;
         options.isolation = named;
         let mut enclosure =

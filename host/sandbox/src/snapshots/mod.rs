@@ -28,7 +28,6 @@ mod unlock;
 use std::sync::Arc;
 
 pub(crate) use fork::Seed;
-pub use merge::Applied;
 pub(crate) use record::count;
 pub(crate) use restore::recover;
 
@@ -45,6 +44,11 @@ use crate::{
     sandbox::Core,
     state::Lock,
 };
+
+/// What the crate exports of this module.
+pub(crate) mod public {
+    pub use super::merge::Applied;
+}
 
 const MAX_LABEL: usize = 1000;
 

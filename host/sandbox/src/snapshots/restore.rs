@@ -83,8 +83,9 @@ pub(super) async fn replace<T: Send + 'static>(
 }
 
 /// Completes a restore that was killed halfway. Runs at each open, before anything is mounted.
-pub(crate) fn recover(state: &State) -> Result<()> {
-    let Some(journal) = record::read_json(&journal_path(state))? else { return Ok(()) };
+/// Returns what the user must be told.
+pub(crate) fn recover(state: &State, _: &crate::Options) -> Result<Vec<String>> {
+    let Some(journal) = record::read_json(&journal_path(state))? else { return Ok(Vec::new()) };
     let Journal { before, mut target, venv, unsaved, fixed, .. } = journal;
     let paths = |paths: Vec<String>| paths.iter().map(|path| name::decode(path).into()).collect();
     let site = Site::unmounted(state, paths(unsaved), paths(fixed))?;
@@ -100,7 +101,7 @@ pub(crate) fn recover(state: &State) -> Result<()> {
         capture.keep();
         Record::create(state, Some("before completing a restore".into()), present.clone())?;
     }
-    finish(state, &store, &site, &present, &target)
+    finish(state, &store, &site, &present, &target).map(|()| Vec::new())
 }
 
 /// Applies the change and closes the journal, also after a failure: one that would come again must
