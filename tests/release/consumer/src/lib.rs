@@ -1,0 +1,1 @@
+//! Uses all that Runyard has released, so that a breaking change fails to compile.
