@@ -73,6 +73,11 @@ impl Sandbox {
             && (interface != Interface::Interpreter || self.grants(Interface::Process))
     }
 
+    /// Whether the caller may have the content of the sandbox's files. Runs can read them all.
+    pub(crate) fn reaches_files(&self) -> bool {
+        self.grants(Interface::Files) || self.grants(Interface::Process)
+    }
+
     pub(crate) fn progress(&self, line: &str) {
         self.caller.observers.iter().for_each(|observer| observer.progress(line));
     }
@@ -81,6 +86,13 @@ impl Sandbox {
         let interface = call.interface();
         if !self.grants(interface) {
             let message = format!("`{interface}` is not granted in this sandbox. Do without it");
+            return Err(Error::new(Code::Denied, message));
+        }
+        if matches!(call.method(), "snapshots.diff" | "snapshots.restore") && !self.reaches_files()
+        {
+            let method = call.method();
+            let message =
+                format!("`{method}` reaches files, and `files` is not granted. Do without it");
             return Err(Error::new(Code::Denied, message));
         }
         self.core.check_open()?;

@@ -28,7 +28,12 @@ use self::{
     upstream::Upstream,
     user::User,
 };
-use crate::{Network, Options, Result, state::Home, system::Environment, view::Layout};
+use crate::{
+    Network, Options, Result,
+    state::{Home, Trust},
+    system::Environment,
+    view::Layout,
+};
 
 /// The variables by which users name the certificate authorities that they trust.
 const BUNDLE_VARIABLES: &[&str] = &[
@@ -47,14 +52,16 @@ pub(crate) struct Policy {
     /// Faulty settings fail installs alone, and never fall back to an index that was not meant.
     index: Result<Index>,
     bundles: Vec<(&'static str, PathBuf)>,
+    trust: Trust,
+    ignored: Vec<String>,
 }
 
 impl Policy {
     /// Checks the network options and reads the user's settings. Blocks, and makes no request.
-    pub fn new(options: &Options, home: &Home) -> Result<Arc<Self>> {
+    pub fn new(options: &Options, home: &Home, trust: &Trust) -> Result<Arc<Self>> {
         let network = options.network.unwrap_or_default();
         let rules = Rules::new(network, options.allow.as_deref().unwrap_or_default())?;
-        let user = User::new(options);
+        let user = User::new(trust);
         let pip = PipConfig::load(&user);
         let upstream = Upstream::new(&user, pip.as_ref().ok().and_then(|pip| pip.get("proxy")));
         let offline = network == Network::None;
@@ -63,15 +70,22 @@ impl Policy {
             .iter()
             .filter(|_| rules.reach_past_the_index())
             .filter_map(|&name| Some((name, user.trusted(user.variable(name)?.as_ref())?)))
-            .filter(|(_, path)| path.is_file())
+            .filter(|(_, file)| file.is_file())
+            .map(|(name, file)| (name, file.path().into()))
             .collect();
-        Ok(Arc::new(Self { rules, upstream, index, bundles }))
+        let (trust, ignored) = (trust.clone(), user.into_ignored());
+        Ok(Arc::new(Self { rules, upstream, index, bundles, trust, ignored }))
+    }
+
+    /// A notice for each of the user's settings that lies where a sandbox can write.
+    pub fn ignored_settings(&self) -> &[String] {
+        &self.ignored
     }
 
     /// Adds what clients need to a layout, such as the user's certificates. Blocks.
     pub fn lay_out(&self, layout: &mut Layout, env: &mut Environment) -> Result<()> {
         for (name, path) in &self.bundles {
-            layout.show(path)?;
+            layout.show(path, &self.trust)?;
             env.insert(name.into(), path.into());
         }
         Ok(())

@@ -1,34 +1,26 @@
 //! The user's own variables and files, kept apart from whatever a sandbox can write.
 
 use std::{
+    cell::RefCell,
     collections::BTreeMap,
-    env,
     path::{Path, PathBuf},
 };
 
-use crate::Options;
+use crate::state::{Held, Trust};
 
 /// Where settings may be taken from.
-pub(super) struct User {
+pub(super) struct User<'a> {
+    pub trust: &'a Trust,
     variables: BTreeMap<String, String>,
     home: Option<PathBuf>,
-    /// The folders that the sandbox can write.
-    untrusted: Vec<PathBuf>,
+    /// A notice for each file that was left unread.
+    ignored: RefCell<Vec<String>>,
 }
 
-impl User {
-    pub fn new(options: &Options) -> Self {
-        let variables = env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-            .filter(|(_, value)| !value.is_empty())
-            .collect();
-        let mounts = options.mounts.iter().flatten().filter(|mount| mount.writable);
-        let writable = options.workspace.iter().chain(&options.venv);
-        let untrusted = writable
-            .chain(mounts.map(|mount| &mount.source))
-            .filter_map(|path| path.canonicalize().ok())
-            .collect();
-        Self { variables, home: env::home_dir(), untrusted }
+impl<'a> User<'a> {
+    pub fn new(trust: &'a Trust) -> Self {
+        let (variables, home) = (Trust::settings(), Trust::user_home());
+        Self { trust, variables, home, ignored: RefCell::default() }
     }
 
     /// A variable that is set and not empty.
@@ -48,18 +40,21 @@ impl User {
         }
     }
 
-    /// The real path of a file or folder, unless it is missing or the sandbox has a say in it.
-    pub fn trusted(&self, path: &Path) -> Option<PathBuf> {
-        let path = std::path::absolute(self.expand(path)).ok()?;
-        path.metadata().ok()?;
-        let real = path.canonicalize().ok()?;
-        // A link in the workspace may lead out of it, so every step on the way counts.
-        let steps = path.ancestors().skip(1).filter_map(|step| step.canonicalize().ok());
-        let is_untrusted = |step: PathBuf| self.untrusted.iter().any(|top| step.starts_with(top));
-        if steps.chain([real.clone()]).any(is_untrusted) {
-            tracing::warn!("ignoring {}, which the sandbox can write", path.display());
-            return None;
-        }
-        Some(real)
+    /// A file or folder that a setting names, unless it is missing or a sandbox has a say in it.
+    pub fn trusted(&self, path: &Path) -> Option<Held> {
+        let path = Some(self.expand(path)).filter(|path| path.exists())?;
+        let held = self.trust.trusted(&path).inspect_err(|error| {
+            let (notice, mut ignored) =
+                (format!("a setting is ignored: {error}"), self.ignored.borrow_mut());
+            if !ignored.contains(&notice) {
+                ignored.push(notice);
+            }
+        });
+        held.ok()
+    }
+
+    /// A notice for each setting that [`User::trusted`] refused.
+    pub fn into_ignored(self) -> Vec<String> {
+        self.ignored.into_inner()
     }
 }

@@ -1,24 +1,19 @@
 //! The downloads and bytecode that sandboxes share. Only steps that run no package's code see them.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
-
 use crate::{
     Result,
     error::About,
-    state::{Home, Lock, make_private, remove_tree},
+    state::{Home, Lock, OwnPath},
 };
 
 /// The cache, which is not cleared while this lives.
 pub(super) struct Cache {
-    pub folder: PathBuf,
+    pub folder: OwnPath,
     _in_use: Lock,
 }
 
-fn paths(home: &Home) -> (PathBuf, PathBuf) {
-    (home.cache().join("installs"), home.cache().join("installs.lock"))
+fn paths(home: &Home) -> (OwnPath, OwnPath) {
+    (home.own_cache().join("installs"), home.own_cache().join("installs.lock"))
 }
 
 impl Cache {
@@ -26,7 +21,7 @@ impl Cache {
     pub fn open(home: &Home) -> Result<Self> {
         let (folder, lock) = paths(home);
         let in_use = Lock::share(&lock)?;
-        make_private(&folder)?;
+        folder.make_folder()?;
         Ok(Self { folder, _in_use: in_use })
     }
 
@@ -39,14 +34,13 @@ impl Cache {
 
 /// Deletes one of Runyard's own trees so that no part is ever found without the rest, and returns
 /// the bytes freed.
-pub(super) fn discard(folder: &Path) -> Result<u64> {
+pub(super) fn discard(folder: &OwnPath) -> Result<u64> {
     let trash = folder.with_extension("trash");
-    remove_tree(&trash).about(trash.display())?;
+    trash.remove_all()?;
     if !folder.exists() {
         return Ok(0);
     }
-    fs::rename(folder, &trash).about(folder.display())?;
-    let files = walkdir::WalkDir::new(&trash).into_iter().flatten();
-    let bytes = files.filter_map(|file| file.metadata().ok()).map(|found| found.len()).sum();
-    remove_tree(&trash).about(trash.display()).map(|()| bytes)
+    folder.rename(&trash).about(folder.display())?;
+    let bytes = trash.size();
+    trash.remove_all().map(|()| bytes)
 }

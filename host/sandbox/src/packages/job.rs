@@ -14,7 +14,7 @@ use super::{
     request::{Needs, Request},
     seen_in,
     stage::{self, Stage},
-    tools::Tools,
+    tools::{SeenTools, Tools},
     tree,
     venv::Frame,
 };
@@ -60,13 +60,14 @@ impl Job<'_> {
         self.sandbox.core.enclosure.limits.admit().await?;
         let (core, lock) = (Arc::clone(&self.sandbox.core), Arc::clone(&self.lock));
         let (policy, isolation) = (&self.sandbox.core.policy, core.enclosure.isolation);
+        let reads_workspace = self.request.may_read_workspace;
         let from_index = self.request.needs == Needs::Index;
         let options = Options { env: None, mounts: None, max_disk: None, ..core.options.clone() };
         let (stage, seen, cache, view, env, options) = blocking(move || {
             let home = core.state.home();
-            let stage = Stage::new(core.state.folder(), &lock)?;
-            let mut layout = Layout::new(isolation, &stage.path)?;
-            let mut env = system::lay_out(&mut layout, home, &core.python, &options)?;
+            let stage = Stage::new(core.state.own(), &lock)?;
+            let mut layout = Layout::new(isolation, &stage.hold()?)?;
+            let mut env = system::lay_out(&mut layout, &core.state, &core.python, &options)?;
             core.policy.lay_out(&mut layout, &mut env)?;
             let tools = Tools::of(home).mount(&mut layout)?;
             let seen = layout.scratch_folder("/")?;
@@ -75,9 +76,12 @@ impl Job<'_> {
             let workdir = match &cache {
                 // At one path in every tier, since uv keeps paths in its cache.
                 Some(Cache { folder, .. }) => {
-                    layout.mount(folder, folder, Access::Write).map(|_| seen.clone())
+                    layout.mount(&folder.hold()?, folder, Access::Write).map(|_| seen.clone())
                 }
-                None => layout.mount(core.state.workspace(), "/workspace", Access::Read),
+                None if reads_workspace => {
+                    layout.mount(core.state.held_workspace(), "/workspace", Access::Read)
+                }
+                None => Ok(seen.clone()),
             }?;
             Ok((stage, seen, cache, layout.finish(workdir)?, env, options))
         })
@@ -103,7 +107,7 @@ impl Job<'_> {
             &options,
         )
         .await?;
-        let cache = cache.as_ref().map(|cache| cache.folder.as_path());
+        let cache = cache.as_ref().map(|cache| &*cache.folder);
         let site = Site { enclosure: &enclosure, stage: seen, cache };
         let installed = self.install(&site, listed, false).await;
         enclosure.jail.close().await;
@@ -214,7 +218,7 @@ impl Job<'_> {
     }
 }
 
-fn prepare(stage: &Stage, seen: &Path, tools: &Tools, core: &Core) -> Result<()> {
+fn prepare(stage: &Stage, seen: &Path, tools: &SeenTools, core: &Core) -> Result<()> {
     let python = &core.python;
     let frame = Frame { python, venv: seen.join(stage::VENV), pip: tools.pip(python), base: None };
     stage.prepare(&frame, core)

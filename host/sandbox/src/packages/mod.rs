@@ -18,7 +18,7 @@ pub(crate) mod venv;
 
 use std::{
     collections::HashSet,
-    fs, io,
+    io,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -103,12 +103,12 @@ pub(crate) async fn preinstall(sandbox: &Sandbox, requirements: &[String]) -> Re
         let packages = packages.iter().flat_map(|package| [&package.name, &package.version]);
         Ok(digest(requirements.iter().chain(packages)))
     };
-    let path = core.state.folder().join(PREINSTALLED);
+    let path = core.state.own().join(PREINSTALLED);
     if request.is_empty() {
         return Ok(());
     }
-    if let Ok(stamped) = fs::read_to_string(&path)
-        && stamped == stamp().await?
+    if let Ok(stamped) = path.read()
+        && stamped == stamp().await?.as_bytes()
     {
         return Ok(());
     }
@@ -117,7 +117,7 @@ pub(crate) async fn preinstall(sandbox: &Sandbox, requirements: &[String]) -> Re
         install(sandbox, &request, false, Arc::clone(&lock)).await?;
     }
     if core.options.workspace.is_some() {
-        fs::write(&path, stamp().await?).about(path.display())?;
+        path.write(stamp().await?).about(path.display())?;
     }
     Ok(())
 }

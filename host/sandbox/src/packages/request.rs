@@ -38,6 +38,8 @@ pub(super) struct Request {
     /// The constraints that they include.
     pub constraints: Vec<String>,
     pub upgrade: bool,
+    /// Whether whoever asks is granted the workspace's files.
+    pub may_read_workspace: bool,
     pub needs: Needs,
     /// The line that set `needs`.
     pub neediest: String,
@@ -51,6 +53,16 @@ impl Request {
     ) -> Result<Self> {
         let mut request = Self::of(requirements)?;
         request.upgrade = options.upgrade.unwrap_or_default();
+        request.may_read_workspace = sandbox.reaches_files();
+        let is_local = |line: &&String| needs(line) == Needs::Wheel && !is_download(line);
+        let wheels = request.direct.iter().filter(is_local);
+        let mut local = options.requirement_files.iter().flatten().chain(wheels);
+        if let Some(path) = local.next().filter(|_| !request.may_read_workspace) {
+            let message = format!(
+                "`{path}` is a file of the sandbox, and `files` is not granted. Ask for packages by name"
+            );
+            return Err(Error::new(Code::Denied, message));
+        }
         let workdir = &sandbox.core.enclosure.view.workdir;
         let given = options.requirement_files.iter().flatten();
         request.files = given.map(|path| workdir.join(name::decode(path))).collect();
@@ -84,7 +96,7 @@ impl Request {
 
     /// A request for these requirements alone.
     pub fn of(requirements: &[String]) -> Result<Self> {
-        let mut request = Self::default();
+        let mut request = Self { may_read_workspace: true, ..Self::default() };
         for requirement in requirements.iter().map(|it| it.trim()) {
             if requirement.starts_with('-') {
                 return Err(Error::invalid(format!(
@@ -140,6 +152,10 @@ fn included(line: &str) -> Option<(&Path, bool)> {
         flags.into_iter().find_map(|(flag, kind)| Some((line.strip_prefix(flag)?, kind)))?;
     let path = path.trim_start_matches([' ', '=']).trim_matches(['"', '\'']);
     (!path.contains("://") && !path.contains('$')).then(|| (Path::new(path), constrains))
+}
+
+fn is_download(line: &str) -> bool {
+    line.contains("http://") || line.contains("https://")
 }
 
 fn leading_name(line: &str) -> &str {

@@ -3,11 +3,7 @@
 //! It holds a shadow of each installed package, which is its metadata and no code. So the installer
 //! resolves against what is there, but cannot harm it, and its Python meets no `.pth` file.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{io, path::Path, sync::Arc};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
@@ -21,7 +17,7 @@ use crate::{
     Result,
     error::About,
     sandbox::Core,
-    state::{Lock, random_id},
+    state::{Held, Lock, OwnPath, random_id},
 };
 
 const STAGES: &str = ".install";
@@ -34,19 +30,24 @@ pub(super) const ABOUT: &str = "the staging venv";
 pub(super) struct Stage {
     parent: Dir,
     /// Its path on the host. The name is new each time, since a cancelled run dies slowly.
-    pub path: PathBuf,
+    pub path: OwnPath,
     pub folder: Dir,
     _lock: Arc<Lock>,
 }
 
 impl Stage {
     /// Makes one in the folder `place`, clearing away any that a killed install left.
-    pub fn new(place: &Path, lock: &Arc<Lock>) -> Result<Self> {
-        let parent = tree::open_ambient(place)?;
+    pub fn new(place: &OwnPath, lock: &Arc<Lock>) -> Result<Self> {
+        let parent = tree::open(&place.hold()?)?;
         let _ = tree::remove(&parent, STAGES);
         let below = Path::new(STAGES).join(random_id()?);
         let folder = tree::make_folder(&parent, &below).about(ABOUT)?;
         Ok(Self { parent, path: place.join(below), folder, _lock: Arc::clone(lock) })
+    }
+
+    /// Holds a stage that lies out of the reach of the sandbox's runs.
+    pub fn hold(&self) -> Result<Held> {
+        self.path.hold()
     }
 
     pub fn venv(&self) -> io::Result<Dir> {

@@ -2,11 +2,10 @@
 
 use std::{
     env::consts::ARCH,
-    fs::{self, File, Permissions},
+    fs::Permissions,
     io::{self, Cursor, Read},
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
     sync::Arc,
     time::Duration,
 };
@@ -15,15 +14,14 @@ use zip::ZipArchive;
 
 use super::{
     BYTECODE,
-    python::{BasePython, Search, release},
-    tree,
+    python::{self, BasePython, release},
 };
 use crate::{
     Code, Error, Installer, Result, Sandbox,
     dispatch::blocking,
     error::About,
     net::{IndexFile, Policy},
-    state::{Home, make_private, remove_tree},
+    state::{Held, Home, OwnPath, Trust},
     view::{Access, Layout, View},
 };
 
@@ -32,28 +30,19 @@ const OLDEST_UV: &[u32] = &[0, 11, 15];
 /// How long an open waits for pip, and how long later opens go without after a failure.
 const PIP_PATIENCE: Duration = Duration::from_secs(20);
 const PIP_RETRY: Duration = Duration::from_secs(3600);
+const PROGRAMS: &str = "bin";
+const PREPARING_PIP: &str = "preparing pip";
 
-/// The folder of tools, at its path on the host or in a sandbox.
+/// The folder of tools on the host.
 #[derive(Clone)]
-pub(super) struct Tools(PathBuf);
+pub(super) struct Tools(OwnPath);
 
-impl Tools {
-    pub fn of(home: &Home) -> Self {
-        Self(home.cache().join("tools"))
-    }
+/// The folder of tools, at the path that runs know.
+pub(super) struct SeenTools(PathBuf);
 
-    /// Lets runs read the folder, and so whatever is put there later.
-    pub fn mount(&self, layout: &mut Layout) -> Result<Self> {
-        make_private(&self.0)?;
-        layout.mount(&self.0, "/.runyard/tools", Access::Read).map(Self)
-    }
-
-    pub fn seen_in(&self, view: &View) -> Self {
-        Self(super::seen_in(view, &self.0))
-    }
-
+impl SeenTools {
     pub fn programs(&self) -> PathBuf {
-        self.0.join("bin")
+        self.0.join(PROGRAMS)
     }
 
     pub fn uv(&self) -> PathBuf {
@@ -62,7 +51,35 @@ impl Tools {
 
     /// The folder that holds the package `pip` for this Python.
     pub fn pip(&self, python: &BasePython) -> PathBuf {
-        self.0.join(format!("pip-{}", python.id()))
+        self.0.join(pip_name(python))
+    }
+}
+
+fn pip_name(python: &BasePython) -> String {
+    format!("pip-{}", python.id())
+}
+
+impl Tools {
+    pub fn of(home: &Home) -> Self {
+        Self(home.own_cache().join("tools"))
+    }
+
+    /// Lets runs read the folder, and so whatever is put there later.
+    pub fn mount(&self, layout: &mut Layout) -> Result<SeenTools> {
+        self.0.make_folder()?;
+        layout.mount(&self.0.hold()?, "/.runyard/tools", Access::Read).map(SeenTools)
+    }
+
+    pub fn seen_in(&self, view: &View) -> SeenTools {
+        SeenTools(super::seen_in(view, &self.0))
+    }
+
+    fn uv(&self) -> OwnPath {
+        self.0.join(PROGRAMS).join("uv")
+    }
+
+    fn pip(&self, python: &BasePython) -> OwnPath {
+        self.0.join(pip_name(python))
     }
 
     fn has_pip(&self, python: &BasePython) -> bool {
@@ -70,17 +87,20 @@ impl Tools {
     }
 
     /// Takes the pip that came with a Python, if one did. Blocks.
-    pub fn adopt_pip(&self, python: &BasePython) -> Result<()> {
+    pub fn adopt_pip(&self, python: &BasePython, trust: &Trust) -> Result<()> {
         if self.has_pip(python) {
             return Ok(());
         }
         for source in &python.pips {
+            let Ok(found) = trust.trusted(source) else { continue };
             // Some distributions take pip's own dependencies out of it.
             if source.join("_vendor/packaging").is_dir() {
-                return self.put_pip(python, |draft| symlink(source, draft.join("pip")));
+                return self.put_pip(python, |draft| {
+                    draft.join("pip").link_to(source).about(PREPARING_PIP)
+                });
             }
-            if let Ok(wheel) = fs::read(source) {
-                return self.put_pip(python, |draft| unpack_pip(wheel, python, draft));
+            if let Ok(wheel) = found.read() {
+                return self.put_pip(python, |draft| unpack_pip(wheel, python, trust, draft));
             }
         }
         Ok(())
@@ -89,33 +109,35 @@ impl Tools {
     fn put_pip(
         &self,
         python: &BasePython,
-        fill: impl FnOnce(&Path) -> io::Result<()>,
+        fill: impl FnOnce(&OwnPath) -> Result<()>,
     ) -> Result<()> {
         let folder = self.pip(python);
-        make_private(&self.0)?;
-        let draft = tempfile::tempdir_in(&self.0).about(self.0.display())?;
-        fill(draft.path()).about("preparing pip")?;
-        if fs::rename(&draft, &folder).is_err() && !self.has_pip(python) {
-            remove_tree(&folder).about(folder.display())?;
-            fs::rename(&draft, &folder).about(folder.display())?;
+        self.0.make_folder()?;
+        let (draft, _guard) = self.0.draft_folder().about(self.0.display())?;
+        fill(&draft)?;
+        if draft.rename(&folder).is_err() && !self.has_pip(python) {
+            folder.remove_all()?;
+            draft.rename(&folder).about(folder.display())?;
         }
         Ok(())
     }
 
     /// Copies the user's own uv if it is newer than the one here, and says whether there is one here.
-    fn adopt_uv(&self, search: &Search) -> Result<bool> {
+    fn adopt_uv(&self, trust: &Trust) -> Result<bool> {
         let age = |path: &Path| path.metadata().and_then(|found| found.modified()).ok();
         let own = age(&self.uv());
-        let Some(uv) = search.on_path("uv").find(|uv| age(uv) > own && is_usable_uv(uv)) else {
+        let mut programs = trust.programs("uv").map(|(_, program)| program);
+        let Some(uv) = programs.find(|uv| age(uv.path()) > own && is_usable_uv(uv, trust)) else {
             return Ok(own.is_some());
         };
-        self.put_uv(File::open(&uv).about(uv.display())?).map(|()| true)
+        self.put_uv(uv.open().about(uv.path().display())?).map(|()| true)
     }
 
     fn put_uv(&self, mut content: impl Read) -> Result<()> {
-        make_private(&self.programs())?;
+        let programs = self.0.join(PROGRAMS);
+        programs.make_folder()?;
         let mut write = || {
-            let mut draft = tempfile::NamedTempFile::new_in(self.programs())?;
+            let mut draft = programs.draft_file()?;
             io::copy(&mut content, draft.as_file_mut())?;
             draft.as_file().set_permissions(Permissions::from_mode(0o755))?;
             // Closed first: a file that is open for writing cannot be run.
@@ -150,7 +172,7 @@ pub(super) async fn provide_pip(sandbox: &Sandbox) {
         return;
     }
     if !matches!(tokio::time::timeout(PIP_PATIENCE, fetch_pip(sandbox)).await, Ok(Ok(()))) {
-        let _ = tree::publish(&tried, b"");
+        let _ = tried.publish("");
     }
 }
 
@@ -168,13 +190,15 @@ async fn fetch_pip(sandbox: &Sandbox) -> Result<()> {
         lowest.all(|lowest| lowest <= version).then_some(0)
     };
     let wheel = fetch(&sandbox.core.policy, "pip", &[], suits).await?;
-    blocking(move || tools.put_pip(&python, |draft| unpack_pip(wheel, &python, draft))).await
+    let trust = sandbox.core.state.trust().clone();
+    blocking(move || tools.put_pip(&python, |draft| unpack_pip(wheel, &python, &trust, draft)))
+        .await
 }
 
 async fn provide_uv(sandbox: &Sandbox) -> Result<()> {
     let (tools, core) = (Tools::of(sandbox.home()), Arc::clone(&sandbox.core));
     let adopter = tools.clone();
-    if blocking(move || adopter.adopt_uv(&Search::new(&core.state, &core.options))).await? {
+    if blocking(move || adopter.adopt_uv(core.state.trust())).await? {
         return Ok(());
     }
     sandbox.progress("Fetching uv");
@@ -217,35 +241,28 @@ async fn fetch(
     policy.download(best).await
 }
 
-fn unpack_pip(wheel: Vec<u8>, python: &BasePython, folder: &Path) -> io::Result<()> {
-    ZipArchive::new(Cursor::new(wheel))?.extract(folder)?;
+fn unpack_pip(wheel: Vec<u8>, python: &BasePython, trust: &Trust, folder: &OwnPath) -> Result<()> {
+    ZipArchive::new(Cursor::new(wheel))
+        .and_then(|mut it| it.extract(folder))
+        .about(PREPARING_PIP)?;
     // Without its metadata it is no package of the venv's, for pip or uv to list or to uninstall.
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_name() != "pip" {
-            remove_tree(&entry.path())?;
-        }
+    for entry in folder.entries()?.iter().filter(|entry| !entry.ends_with("pip")) {
+        entry.remove_all()?;
     }
     // Should this fail, pip only starts more slowly.
-    let mut compile = Command::new(&python.executable);
-    compile.args(["-I", "-S", "-c", BYTECODE]).arg(folder);
-    quietly(&mut compile).map(drop)
+    let mut compile = python::command(&python.executable, trust)?;
+    compile.args(["-c", BYTECODE]).arg(&**folder).output().map(drop).about(PREPARING_PIP)
 }
 
 /// Whether a program is uv itself and new enough. A shim or wrapper would not work in a jail.
-fn is_usable_uv(path: &Path) -> bool {
+fn is_usable_uv(program: &Held, trust: &Trust) -> bool {
     let mut magic = [0; 4];
-    let is_binary = File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+    let is_binary = program.open().and_then(|mut file| file.read_exact(&mut magic)).is_ok()
         && magic == *b"\x7fELF"
-        && path.canonicalize().is_ok_and(|real| real.ends_with("uv"));
-    is_binary
-        && quietly(Command::new(path).arg("--version")).is_ok_and(|printed| {
-            printed.split_whitespace().find_map(release).is_some_and(|it| &it[..] >= OLDEST_UV)
-        })
-}
-
-/// Runs a trusted program on the host, away from the workspace, and returns what it printed.
-fn quietly(command: &mut Command) -> io::Result<String> {
-    let output = command.current_dir("/").env_clear().stdin(Stdio::null()).output()?;
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        && program.path().ends_with("uv");
+    let version = || {
+        let output = trust.command(program.path()).ok()?.arg("--version").output().ok()?;
+        String::from_utf8_lossy(&output.stdout).split_whitespace().find_map(release)
+    };
+    is_binary && version().is_some_and(|version| &version[..] >= OLDEST_UV)
 }

@@ -2,7 +2,6 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fs,
     io::{self, Read, Write},
     os::fd::AsFd,
     path::Path,
@@ -15,21 +14,15 @@ use rustix::{fs::OFlags, io::Errno};
 use crate::{
     Result,
     error::About,
-    state::{random_id, remove_tree_at},
+    state::{Held, remove_tree_at},
 };
 
 /// How deep a package's folders may go. It bounds every recursion here.
 pub(super) const MAX_DEPTH: usize = 64;
 
-/// Opens a folder whose path no run can redirect.
-pub(super) fn open_ambient(path: &Path) -> Result<Dir> {
-    Dir::open_ambient_dir(path, cap_std::ambient_authority()).about(path.display())
-}
-
-/// Replaces a file in one of Runyard's own folders, so that no reader sees half of it.
-pub(super) fn publish(path: &Path, content: &[u8]) -> Result<()> {
-    let draft = path.with_extension(random_id()?);
-    fs::write(&draft, content).and_then(|()| fs::rename(&draft, path)).about(path.display())
+/// Opens a folder that the host holds.
+pub(super) fn open(folder: &Held) -> Result<Dir> {
+    Dir::reopen_dir(&folder.as_fd()).about(folder.path().display())
 }
 
 fn open_file(folder: &Dir, path: &Path) -> io::Result<File> {

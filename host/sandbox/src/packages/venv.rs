@@ -2,7 +2,6 @@
 
 use std::{
     io,
-    os::fd::AsFd,
     path::{Path, PathBuf},
 };
 
@@ -12,7 +11,6 @@ use rustix::io::Errno;
 use super::{LOCK, base, change, dist, python::BasePython, scripts, tools::Tools, tree};
 use crate::{
     Error, Options, Result,
-    error::About,
     net::Policy,
     sandbox::Core,
     state::{Lock, State},
@@ -44,10 +42,10 @@ pub(crate) fn lay_out(
     options: &Options,
 ) -> Result<PathBuf> {
     let tools = Tools::of(state.home());
-    tools.adopt_pip(python)?;
+    tools.adopt_pip(python, state.trust())?;
     prepend(env, "PATH", &tools.mount(layout)?.programs());
     base::lay_out(layout, state, python, policy, options)?;
-    let place = layout.mount(state.venv(), "/venv", Access::Write)?;
+    let place = layout.mount(state.held_venv(), "/venv", Access::Write)?;
     prepend(env, "PATH", &place.join("bin"));
     env.insert("VIRTUAL_ENV".into(), place.clone().into());
     Ok(place)
@@ -93,8 +91,7 @@ pub(crate) fn repair(core: &Core) -> Result<()> {
 
 /// The venv of an open sandbox, by the handle that its runs have.
 pub(super) fn open(core: &Core) -> Result<Dir> {
-    let mount = core.enclosure.view.mounts.iter().find(|mount| mount.path == core.venv);
-    Dir::reopen_dir(&mount.ok_or_else(Error::closed)?.handle.as_fd()).about(core.venv.display())
+    tree::open(core.state.held_venv())
 }
 
 pub(super) fn site(series: &str) -> PathBuf {
@@ -106,10 +103,15 @@ pub(super) fn series_in_use(venv: &Dir) -> Vec<String> {
     let names = venv.open_dir("lib").and_then(|lib| tree::names(&lib)).unwrap_or_default();
     let names = names.into_iter().filter_map(|name| name.into_string().ok());
     names
-        .filter(|name| name.starts_with("python3.") || name.starts_with("pypy3."))
-        .filter(|name| dist::is_name(name))
+        .filter(|name| is_series(name))
         .filter(|name| dist::installed(venv, &site(name)).is_ok_and(|dists| !dists.is_empty()))
         .collect()
+}
+
+/// Whether a name is like `python3.12`. It is a run's to choose, and the host may start a program by it.
+pub(crate) fn is_series(name: &str) -> bool {
+    let minor = name.strip_prefix("python3.").or_else(|| name.strip_prefix("pypy3."));
+    minor.is_some_and(|minor| minor.strip_suffix('t').unwrap_or(minor).parse::<u8>().is_ok())
 }
 
 /// Refuses a Python under which the venv's packages would seem to be gone.

@@ -4,8 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::{
     Code, Error, Isolation, Mount, Network, Options, Result,
-    error::About,
-    state::{Home, State},
+    state::{Held, State},
     view::{Access, Layout, name},
 };
 
@@ -41,7 +40,7 @@ pub(super) fn lay_out(
     }
 
     let access = if read_only.iter().any(is_whole) { Access::Read } else { Access::Write };
-    let workdir = layout.mount(state.workspace(), "/workspace", access)?;
+    let workdir = layout.mount(state.held_workspace(), "/workspace", access)?;
     if access == Access::Write {
         for path in &read_only {
             if !layout.has_own_root() {
@@ -64,16 +63,18 @@ pub(super) fn lay_out(
         .mounts
         .iter()
         .flatten()
-        .map(|mount| resolve(mount, state.home()))
+        .zip(state.mounts())
+        .map(|(mount, source)| resolve(mount, source))
         .collect::<Result<Vec<_>>>()?;
-    for (source, path, access) in &mounts {
-        if !layout.has_own_root() && path.canonicalize().ok().as_ref() != Some(source) {
+    for (held, path, access) in &mounts {
+        let source = held.path();
+        if !layout.has_own_root() && !state.trust().hold(path).is_ok_and(|it| it.path() == source) {
             return Err(cannot(&format!("show {} at {}", source.display(), path.display())));
         }
         let mut writable = mounts
             .iter()
             .filter(|other| other.2 == Access::Write)
-            .map(|other| &*other.0)
+            .map(|other| other.0.path())
             .chain([state.workspace()]);
         if tier == Isolation::Landlock
             && *access == Access::Read
@@ -84,7 +85,7 @@ pub(super) fn lay_out(
                 source.display()
             )));
         }
-        layout.mount(source, path, *access)?;
+        layout.mount(held, path, *access)?;
     }
     Ok(workdir)
 }
@@ -132,12 +133,8 @@ fn protect_git(layout: &mut Layout, workdir: &Path, workspace: &Path) -> Result<
 }
 
 /// A mount's real source, the path at which it is wanted, and its access.
-fn resolve(mount: &Mount, home: &Home) -> Result<(PathBuf, PathBuf, Access)> {
-    let source = mount
-        .source
-        .canonicalize()
-        .about(format_args!("cannot mount {}", mount.source.display()))?;
-    home.check_apart(&source)?;
+fn resolve<'a>(mount: &Mount, held: &'a Held) -> Result<(&'a Held, PathBuf, Access)> {
+    let source = held.path().to_owned();
     let as_given = Some(&mount.source)
         .filter(|path| path.is_absolute() && !path.iter().any(|part| part == ".."));
     let path = mount.path.as_ref().or(as_given).unwrap_or(&source).clone();
@@ -149,5 +146,5 @@ fn resolve(mount: &Mount, home: &Home) -> Result<(PathBuf, PathBuf, Access)> {
             path.display()
         )));
     }
-    Ok((source, path, if mount.writable { Access::Write } else { Access::Read }))
+    Ok((held, path, if mount.writable { Access::Write } else { Access::Read }))
 }

@@ -95,6 +95,11 @@ impl Sandbox {
         self.core.state.home()
     }
 
+    #[doc(hidden)]
+    pub fn trust(&self) -> &crate::state::Trust {
+        self.core.state.trust()
+    }
+
     /// Ends every process, and deletes a temporary sandbox. Later calls through any handle fail.
     pub async fn close(&self) {
         self.core.closed.store(true, Ordering::Relaxed);

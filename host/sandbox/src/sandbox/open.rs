@@ -84,7 +84,8 @@ impl Sandbox {
     }
 
     async fn furnish(core: Core) -> Result<Self> {
-        core.state.opened();
+        let state = Arc::clone(&core.state);
+        blocking(move || state.opened()).await?;
         let caller =
             Caller { denied: core.options.deny.clone().unwrap_or_default(), ..Caller::default() };
         let sandbox = Self { core: Arc::new(core), caller };
@@ -113,16 +114,17 @@ fn no_tier(mut refusals: Vec<(Isolation, Error)>) -> Error {
 impl Site {
     fn find(options: Options) -> Result<Self> {
         let state = Arc::new(State::open(&options)?);
-        let notices = snapshots::recover(&state, &options)?;
+        let mut notices = snapshots::recover(&state, &options)?;
         let python = python::find(&state, &options)?;
-        let policy = Policy::new(&options, state.home())?;
+        let policy = Policy::new(&options, state.home(), state.trust())?;
+        notices.extend(policy.ignored_settings().iter().cloned());
         Ok(Self { options, state, python, policy, notices })
     }
 
     fn plan(&self, tier: Isolation) -> Result<Plan> {
         let Self { options, state, python, policy, notices } = self;
-        let mut layout = Layout::new(tier, &state.scratch())?;
-        let mut env = system::lay_out(&mut layout, state.home(), python, options)?;
+        let mut layout = Layout::new(tier, &state.scratch().hold()?)?;
+        let mut env = system::lay_out(&mut layout, state, python, options)?;
         policy.lay_out(&mut layout, &mut env)?;
         let venv = venv::lay_out(&mut layout, &mut env, state, python, policy, options)?;
         let mut notices = notices.clone();

@@ -109,7 +109,7 @@ impl Seed {
             return Err(Error::new(Code::NotEmpty, message));
         }
         if self.shares_base {
-            base::share_with(&self.parent.state, state.folder())?;
+            base::share_with(&self.parent.state, state.own())?;
         }
         let workspace = self.store.put_tree(&Default::default()).about("the snapshots")?;
         let present = Content { workspace, venv, packages: Default::default() };

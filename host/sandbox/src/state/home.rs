@@ -7,13 +7,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::OwnPath;
 use crate::{Code, Error, Result, error::About};
 
 /// Runyard's own two folders, which no sandbox may see whole.
 #[derive(Debug, Clone)]
 pub struct Home {
-    state: PathBuf,
-    cache: PathBuf,
+    state: OwnPath,
+    cache: OwnPath,
+    /// Both as they were named, perhaps through links.
+    named: [PathBuf; 2],
 }
 
 impl Home {
@@ -32,17 +35,13 @@ impl Home {
             Some(home) => (home.join("state"), home.join("cache")),
             None => (xdg("XDG_STATE_HOME", ".local/state")?, xdg("XDG_CACHE_HOME", ".cache")?),
         };
-        let prepare = |path: PathBuf| {
-            make_private(&path).and_then(|()| path.canonicalize().about(path.display())).map_err(
-                |error| {
-                    Error::new(
-                        error.code(),
-                        format!("{error}. Set RUNYARD_HOME to a folder you can write"),
-                    )
-                },
-            )
+        let prepare = |path: &PathBuf| {
+            OwnPath::root(path.clone()).map_err(|error| {
+                let message = format!("{error}. Set RUNYARD_HOME to a folder you can write");
+                Error::new(error.code(), message)
+            })
         };
-        Ok(Self { state: prepare(state)?, cache: prepare(cache)? })
+        Ok(Self { state: prepare(&state)?, cache: prepare(&cache)?, named: [state, cache] })
     }
 
     /// The folder of what cannot be made again: venvs, scratch space and snapshots.
@@ -53,6 +52,30 @@ impl Home {
     /// The folder of what can be made again.
     pub fn cache(&self) -> &Path {
         &self.cache
+    }
+
+    #[doc(hidden)]
+    pub fn own_state(&self) -> &OwnPath {
+        &self.state
+    }
+
+    #[doc(hidden)]
+    pub fn own_cache(&self) -> &OwnPath {
+        &self.cache
+    }
+
+    #[doc(hidden)]
+    pub fn trust(&self) -> Result<super::Trust> {
+        super::Trust::of(self)
+    }
+
+    #[doc(hidden)]
+    pub fn user_trust() -> Result<super::Trust> {
+        super::Trust::of_user()
+    }
+
+    pub(super) fn named(&self) -> &[PathBuf] {
+        &self.named
     }
 
     /// Refuses a canonical path that holds either folder or lies in one: through it a sandbox could

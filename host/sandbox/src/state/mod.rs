@@ -10,25 +10,28 @@
 //!
 //! Whatever else a module keeps here is out of the sandbox's reach.
 
+mod held;
 mod home;
 mod lock;
 mod manifest;
+mod named;
+mod own;
 mod remove;
+mod trust;
 mod upkeep;
 
-use std::{
-    fs,
-    os::unix::{ffi::OsStrExt, fs::MetadataExt},
-    path::{Path, PathBuf},
-    sync::Mutex,
-    time::{Duration, UNIX_EPOCH},
-};
+use std::{os::unix::ffi::OsStrExt, path::Path, sync::Mutex, time::Duration};
 
+pub use held::Held;
 pub use home::Home;
 pub(crate) use home::make_private;
 pub(crate) use lock::Lock;
 use manifest::Manifest;
+use named::Named;
+pub use own::OwnPath;
 pub(crate) use remove::{remove_tree, remove_tree_at};
+use trust::Identity;
+pub use trust::Trust;
 pub use upkeep::Collected;
 
 use crate::{Code, Error, Options, Result, error::About, sync::lock};
@@ -36,15 +39,18 @@ use crate::{Code, Error, Options, Result, error::About, sync::lock};
 /// Short, since a socket's path under the scratch space may have only 107 bytes.
 pub(crate) const BOXES: &str = "box";
 const TRASH: &str = "trash";
+const SCRATCH: &str = "fs";
 
 /// One opening of a state folder.
 #[derive(Debug)]
 pub(crate) struct State {
     home: Home,
     id: String,
-    folder: PathBuf,
-    workspace: PathBuf,
-    venv: PathBuf,
+    folder: OwnPath,
+    workspace: Held,
+    venv: Held,
+    mounts: Vec<Held>,
+    trust: Trust,
     temporary: bool,
     /// Shared by all who have the sandbox open.
     presence: Lock,
@@ -57,47 +63,51 @@ impl State {
     /// opens or restores it.
     pub fn open(options: &Options) -> Result<Self> {
         let home = Home::locate(options.home.as_deref())?;
-        let granted = |path: &PathBuf| {
-            fs::create_dir_all(path).map_err(|error| match error.kind() {
-                std::io::ErrorKind::AlreadyExists => {
-                    Error::io(path.display(), rustix::io::Errno::NOTDIR)
-                }
-                _ => Error::io(path.display(), error),
-            })?;
-            let path = path.canonicalize().about(path.display())?;
-            home.check_apart(&path).map(|()| path)
-        };
-        let workspace = options.workspace.as_ref().map(granted).transpose()?;
-        let venv = options.venv.as_ref().map(granted).transpose()?;
+        let mut trust = Trust::of(&home)?;
+        let Named { workspace, venv, mounts } = Named::hold(options, &home, &mut trust)?;
         let id = match &workspace {
-            Some(workspace) => identify(workspace)?,
+            Some(workspace) => {
+                let identity = Identity::of(workspace).about(workspace.path().display())?;
+                id_of(workspace.path(), identity.inode, identity.born)
+            }
             None => random_id()?,
         };
-        let folder = home.state().join(BOXES).join(&id);
+        let folder = home.own_state().join(BOXES).join(&id);
         let gate = pass_gate(&folder)?;
         let presence = Lock::share(&folder.join("open.lock"))?;
         if Manifest::read(&folder)?.is_none() {
-            Manifest::new(workspace.as_deref()).write(&folder)?;
+            Manifest::new(workspace.as_ref().map(Held::path)).write(&folder)?;
         }
-        let state = Self {
+        let make = |name| {
+            let path = folder.join(name);
+            path.make_ordinary_folder().and_then(|()| path.hold())
+        };
+        folder.join(SCRATCH).make_ordinary_folder()?;
+        Ok(Self {
             temporary: workspace.is_none(),
-            workspace: workspace.unwrap_or_else(|| folder.join("workspace")),
-            venv: venv.unwrap_or_else(|| folder.join("venv")),
+            workspace: workspace.map_or_else(|| make("workspace"), Ok)?,
+            venv: venv.map_or_else(|| make("venv"), Ok)?,
             gate: Mutex::new(Some(gate)),
+            mounts,
+            trust,
             home,
             id,
             folder,
             presence,
-        };
-        for folder in [&state.workspace, &state.venv, &state.scratch()] {
-            fs::create_dir_all(folder).about(folder.display())?;
-        }
-        Ok(state)
+        })
     }
 
-    /// Lets other programs open the sandbox.
-    pub fn opened(&self) {
+    /// Tells other sandboxes what this one can write, and lets other programs open it. This comes
+    /// before the first run, and after all that could still refuse the open. Blocks.
+    pub fn opened(&self) -> Result<()> {
+        self.trust.record()?;
         lock(&self.gate).take();
+        Ok(())
+    }
+
+    /// What this sandbox and the user's others can write.
+    pub fn trust(&self) -> &Trust {
+        &self.trust
     }
 
     pub fn home(&self) -> &Home {
@@ -112,22 +122,39 @@ impl State {
         &self.folder
     }
 
+    pub fn own(&self) -> &OwnPath {
+        &self.folder
+    }
+
     /// The workspace's canonical path on the host.
     pub fn workspace(&self) -> &Path {
-        &self.workspace
+        self.workspace.path()
     }
 
     /// The venv's canonical path on the host.
     pub fn venv(&self) -> &Path {
+        self.venv.path()
+    }
+
+    pub fn held_workspace(&self) -> &Held {
+        &self.workspace
+    }
+
+    pub fn held_venv(&self) -> &Held {
         &self.venv
     }
 
-    pub fn scratch(&self) -> PathBuf {
-        self.folder.join("fs")
+    /// The sources of the mounts, in the order in which they were named.
+    pub fn mounts(&self) -> &[Held] {
+        &self.mounts
+    }
+
+    pub fn scratch(&self) -> OwnPath {
+        self.folder.join(SCRATCH)
     }
 
     /// The file behind the sandbox's lock of this name, to take with [`Lock`].
-    pub fn lock_path(&self, name: &str) -> PathBuf {
+    pub fn lock_path(&self, name: &str) -> OwnPath {
         self.folder.join(format!("{name}.lock"))
     }
 
@@ -157,15 +184,15 @@ impl Drop for State {
 
 /// Deletes a state folder. Its name is gone at once, and its content soon after: on some file systems
 /// removing a folder takes a third of a millisecond. What a killed host leaves, `gc` removes.
-fn discard(home: &Home, folder: &Path) {
-    let trash = home.state().join(TRASH);
+fn discard(home: &Home, folder: &OwnPath) {
+    let trash = home.own_state().join(TRASH);
     let moved = trash.join(folder.file_name().unwrap_or_default());
-    let folder = match make_private(&trash).map(|()| fs::rename(folder, &moved)) {
+    let folder = match trash.make_folder().map(|()| folder.rename(&moved)) {
         Ok(Ok(())) => moved,
-        _ if folder.exists() => folder.into(),
+        _ if folder.exists() => folder.clone(),
         _ => return,
     };
-    runyard_jail::defer(move || _ = remove_tree(&folder));
+    runyard_jail::defer(move || _ = folder.remove_all());
 }
 
 fn busy() -> Error {
@@ -188,9 +215,8 @@ fn pass_gate(folder: &Path) -> Result<Lock> {
 /// Names a workspace so that a folder made again at its path gets another name. File systems reuse
 /// inode numbers at once, so the birth time is part of it.
 fn identify(workspace: &Path) -> Result<String> {
-    let metadata = workspace.metadata().about(workspace.display())?;
-    let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    Ok(id_of(workspace, metadata.ino(), born.unwrap_or_default()))
+    let identity = Identity::from(&workspace.metadata().about(workspace.display())?);
+    Ok(id_of(workspace, identity.inode, identity.born))
 }
 
 fn id_of(workspace: &Path, inode: u64, born: Duration) -> String {

@@ -6,7 +6,6 @@ mod nixos;
 use std::{
     collections::BTreeMap,
     ffi::OsString,
-    fs,
     path::{Path, PathBuf},
 };
 
@@ -14,7 +13,7 @@ use crate::{
     Network, Options, Result,
     error::About,
     packages::python::BasePython,
-    state::{Home, make_private, random_id},
+    state::{Home, OwnPath, State},
     view::Layout,
 };
 
@@ -51,18 +50,19 @@ const ETC: &[&str] = &[
 /// Adds the system and the base Python to a layout, and returns the variables that go with them. Blocks.
 pub(crate) fn lay_out(
     layout: &mut Layout,
-    home: &Home,
+    state: &State,
     python: &BasePython,
     options: &Options,
 ) -> Result<Environment> {
+    let (home, trust) = (state.home(), state.trust());
     for name in TOP_FOLDERS {
         let path = Path::new("/").join(name);
-        match fs::read_link(&path) {
+        match path.read_link() {
             _ if nixos::replaces(layout, &path) => {}
             Ok(target) if layout.has_own_root() => layout.link(name, &target)?,
             _ if path.exists() => {
                 home.check_apart(&path)?;
-                layout.show(&path)?;
+                layout.show(&path, trust)?;
             }
             _ => {}
         }
@@ -76,17 +76,17 @@ pub(crate) fn lay_out(
         etc.push("hosts");
     }
     if layout.has_own_root() {
-        layout.mount_frame(&own_etc(home)?, "/etc")?;
+        layout.mount_frame(&own_etc(home)?.hold()?, "/etc")?;
     } else {
         etc.extend(["passwd", "group", "nsswitch.conf"]);
     }
     let etc = etc.into_iter().map(|name| Path::new("/etc").join(name));
     for path in etc.chain([PathBuf::from("/sys/devices/system/cpu")]).filter(|path| path.exists()) {
-        layout.show(&path)?;
+        layout.show(&path, trust)?;
     }
     for root in &python.roots {
         home.check_apart(root)?;
-        layout.show(root)?;
+        layout.show(root, trust)?;
     }
 
     let mut env = Environment::new();
@@ -106,7 +106,7 @@ pub(crate) fn lay_out(
         // git stops at a system configuration that it can see but not read.
         env.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
     }
-    nixos::extend(layout, &mut env, home, options)?;
+    nixos::extend(layout, &mut env, state, options)?;
     Ok(env)
 }
 
@@ -121,14 +121,13 @@ pub(crate) fn prepend(env: &mut Environment, name: &str, folder: &Path) {
 }
 
 /// A folder to serve as `/etc`, which knows of no user but the sandbox's own.
-fn own_etc(home: &Home) -> Result<PathBuf> {
+fn own_etc(home: &Home) -> Result<OwnPath> {
     let (uid, gid) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
-    let folder = home.cache().join(format!("etc-1-{uid}-{gid}"));
+    let folder = home.own_cache().join(format!("etc-1-{uid}-{gid}"));
     if folder.exists() {
         return Ok(folder);
     }
-    let draft = home.cache().join(format!("etc.{}", random_id()?));
-    make_private(&draft)?;
+    let (draft, _guard) = home.own_cache().draft_folder().about(folder.display())?;
     for (name, content) in [
         (
             "passwd",
@@ -138,10 +137,10 @@ fn own_etc(home: &Home) -> Result<PathBuf> {
         ("hosts", "127.0.0.1 localhost runyard\n::1 localhost\n".into()),
         ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n".into()),
     ] {
-        fs::write(draft.join(name), content).about(draft.display())?;
+        draft.join(name).write(content).about(draft.display())?;
     }
-    match fs::rename(&draft, &folder) {
-        Err(_) if folder.exists() => fs::remove_dir_all(&draft),
+    match draft.rename(&folder) {
+        Err(_) if folder.exists() => Ok(()),
         renamed => renamed,
     }
     .about(folder.display())?;

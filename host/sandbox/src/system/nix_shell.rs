@@ -2,9 +2,8 @@
 
 use std::{
     env,
-    fs::{self, File},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
 };
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +12,7 @@ use super::nixos::{STORE, SYSTEM};
 use crate::{
     Code, Error, Options, Result,
     error::About,
-    state::{Home, make_private},
+    state::{Lock, OwnPath, State, Trust},
 };
 
 const EXPRESSION: &str = include_str!("shell.nix");
@@ -34,30 +33,30 @@ pub(super) struct Shell {
 
 impl Shell {
     /// The cached result, or a new one if the system has changed or a path was collected. Blocks.
-    pub fn load(home: &Home, options: &Options) -> Result<Self> {
+    pub fn load(state: &State, options: &Options) -> Result<Self> {
+        let trust = state.trust();
         let packages = serde_json::json!(options.nix_packages.as_deref().unwrap_or_default());
-        let (packages, search_path) = (packages.to_string(), search_path(options));
+        let (packages, search_path) = (packages.to_string(), search_path(trust));
         let key = blake3::hash([EXPRESSION, &packages, &search_path].join("\0").as_bytes());
-        let folder = home.cache().join("nix-1").join(&key.to_hex()[..20]);
+        let folder = state.home().own_cache().join("nix-1").join(&key.to_hex()[..20]);
         let record = folder.join("shell.json");
-        let generation = fs::read_link(SYSTEM).unwrap_or_default();
+        let generation = Path::new(SYSTEM).read_link().unwrap_or_default();
         let is_current = |shell: &Self| shell.generation == generation;
         if let Some(shell) = Self::read(&record).filter(is_current) {
             return Ok(shell);
         }
 
-        make_private(&folder)?;
-        let lock = File::create(folder.join("lock")).about(folder.display())?;
-        lock.lock().about(folder.display())?;
+        folder.make_folder()?;
+        let _alone = Lock::wait(&folder.join("lock"))?;
         let earlier = match Self::read(&record) {
             Some(shell) if is_current(&shell) => return Ok(shell),
             earlier => earlier,
         };
-        match Self::evaluate(&packages, &search_path, generation) {
+        match Self::evaluate(trust, &packages, &search_path, generation) {
             Ok(shell) => {
-                shell.keep_from_collection(&folder);
+                shell.keep_from_collection(trust, &folder)?;
                 let json = serde_json::to_vec(&shell).about(record.display())?;
-                fs::write(&record, json).about(record.display())?;
+                record.publish(json)?;
                 Ok(shell)
             }
             // An upgraded machine that is now offline does better with the old libraries than none.
@@ -66,8 +65,8 @@ impl Shell {
     }
 
     /// The record at `path`, if it is whole and all that it names is still in the store.
-    fn read(path: &Path) -> Option<Self> {
-        let shell: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    fn read(path: &OwnPath) -> Option<Self> {
+        let shell: Self = serde_json::from_slice(&path.read().ok()?).ok()?;
         let is_whole = shell.paths().all(|path| path.exists());
         is_whole.then_some(shell)
     }
@@ -76,7 +75,12 @@ impl Shell {
         self.libraries.iter().chain(&self.programs).chain([&self.loader])
     }
 
-    fn evaluate(packages: &str, search_path: &str, generation: PathBuf) -> Result<Self> {
+    fn evaluate(
+        trust: &Trust,
+        packages: &str,
+        search_path: &str,
+        generation: PathBuf,
+    ) -> Result<Self> {
         tracing::info!("fetching the libraries that wheels need, with nix-shell");
         let failed = |cause: &str| {
             let message = format!(
@@ -85,7 +89,8 @@ impl Shell {
             );
             Error::new(Code::InstallFailed, message)
         };
-        let output = nix("nix-shell")
+        let output = nix(trust, "nix-shell")
+            .map_err(|error| failed(error.message()))?
             .args([
                 "--pure", "--argstr", "packages", packages, "--run", REPORT, "--expr", EXPRESSION,
             ])
@@ -106,16 +111,17 @@ impl Shell {
     }
 
     /// Registers the paths as roots. If that fails, [`Self::read`] notices their collection.
-    fn keep_from_collection(&self, folder: &Path) {
+    fn keep_from_collection(&self, trust: &Trust, folder: &Path) -> Result<()> {
         let depth = Path::new(STORE).components().count() + 1;
         let packages = self.paths().map(|path| path.components().take(depth).collect::<PathBuf>());
-        let mut command = nix("nix-store");
+        let mut command = nix(trust, "nix-store")?;
         command.arg("--realise").args(packages).arg("--add-root").arg(folder.join("root"));
         if !command.arg("--indirect").output().is_ok_and(|output| output.status.success()) {
             tracing::warn!(
                 "nix-store could not keep the wheels' libraries from garbage collection"
             );
         }
+        Ok(())
     }
 }
 
@@ -128,26 +134,18 @@ fn last_lines(log: &str) -> String {
     lines[lines.len().saturating_sub(ERROR_LINES)..].join("\n")
 }
 
-/// One of the system's own nix programs. `PATH` and the working folder may be the workspace's.
-fn nix(program: &str) -> Command {
-    let mut command = Command::new(Path::new(SYSTEM).join("sw/bin").join(program));
-    command.current_dir("/").stdin(Stdio::null());
-    command
+/// One of the system's own nix programs, with the user's settings.
+fn nix(trust: &Trust, program: &str) -> Result<Command> {
+    let mut command = trust.command(&Path::new(SYSTEM).join("sw/bin").join(program))?;
+    command.envs(trust.variables(|_| true));
+    Ok(command)
 }
 
-/// The user's `NIX_PATH` without what lies in the workspace, or else NixOS's own nixpkgs, since
+/// The user's `NIX_PATH` without what a sandbox can write, or else NixOS's own nixpkgs, since
 /// services and MCP clients start programs without the variable.
-fn search_path(options: &Options) -> String {
-    let workspace = options.workspace.as_ref().and_then(|path| path.canonicalize().ok());
-    let in_workspace = |entry: &str| {
-        let path = Path::new(entry.split_once('=').map_or(entry, |(_, path)| path));
-        let mut steps = path.ancestors().filter_map(|step| step.canonicalize().ok());
-        let top = workspace.as_ref().filter(|_| path.is_absolute());
-        top.is_some_and(|top| steps.any(|step| step.starts_with(top)))
-    };
-    let given = env::var("NIX_PATH").unwrap_or_default();
-    let kept: Vec<_> = given.split(':').filter(|entry| !in_workspace(entry)).collect();
-    match kept.join(":") {
+fn search_path(trust: &Trust) -> String {
+    let given = trust.variables(|name| name == "NIX_PATH").into_values().next();
+    match given.and_then(|given| given.into_string().ok()).unwrap_or_default() {
         kept if !kept.is_empty() => kept,
         _ if Path::new(CHANNEL).exists() => format!("nixpkgs={CHANNEL}"),
         _ => "nixpkgs=flake:nixpkgs".into(),

@@ -5,7 +5,7 @@ use std::{env, path::Path};
 use super::nix_shell::Shell;
 use crate::{
     Options, Result,
-    state::Home,
+    state::State,
     system::{Environment, prepend},
     view::{Access, Layout},
 };
@@ -32,21 +32,23 @@ pub(super) fn replaces(layout: &Layout, folder: &Path) -> bool {
 pub(super) fn extend(
     layout: &mut Layout,
     env: &mut Environment,
-    home: &Home,
+    state: &State,
     options: &Options,
 ) -> Result<()> {
     if !is_running() {
         return Ok(());
     }
-    let shell = Shell::load(home, options)?;
+    let shell = Shell::load(state, options)?;
+    let trust = state.trust();
     // The entries of `/etc` are links through `/etc/static`, which is itself a part of the store.
     for path in [STORE, SYSTEM, "/etc/static", "/etc/zoneinfo"].map(Path::new) {
         if path.exists() {
-            layout.show(path)?;
+            layout.show(path, trust)?;
         }
     }
     if let Some(name) = shell.loader.file_name().filter(|_| layout.has_own_root()) {
-        layout.mount(&shell.loader, Path::new(loader_folder()).join(name), Access::Read)?;
+        let place = Path::new(loader_folder()).join(name);
+        layout.mount(&trust.trusted(&shell.loader)?, place, Access::Read)?;
     }
 
     prepend(env, "PATH", &Path::new(SYSTEM).join("sw/bin"));

@@ -14,7 +14,11 @@ use rustix::{
 };
 
 use super::{Mount, View};
-use crate::{Error, Isolation, Result, error::About, state::random_id};
+use crate::{
+    Error, Isolation, Result,
+    error::About,
+    state::{Held, Trust, random_id},
+};
 
 /// What a sandbox may do with a mount.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,12 +38,12 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// A layout of nothing but the scratch space at `scratch`.
-    pub fn new(isolation: Isolation, scratch: &Path) -> Result<Self> {
+    pub fn new(isolation: Isolation, scratch: &Held) -> Result<Self> {
         let mut layout =
             Self { isolation, mounts: Vec::new(), own: vec!["/".into()], protected: Vec::new() };
         layout.add(scratch, "/".into(), Access::Write)?;
         if !layout.has_own_root() {
-            layout.add(scratch, scratch.into(), Access::Write)?;
+            layout.add(scratch, scratch.path().into(), Access::Write)?;
         }
         Ok(layout)
     }
@@ -56,26 +60,27 @@ impl Layout {
     /// Mounts `source` at `path` if the tier can, else where it is, and returns the path that runs see.
     pub fn mount(
         &mut self,
-        source: &Path,
+        source: &Held,
         path: impl AsRef<Path>,
         access: Access,
     ) -> Result<PathBuf> {
-        let path = if self.has_own_root() { path.as_ref() } else { source };
+        let path = if self.has_own_root() { path.as_ref() } else { source.path() };
         self.add(source, path.into(), access)?;
         Ok(path.into())
     }
 
     /// Lets runs read `path` where it is, unless a read-only mount already shows it there.
-    pub fn show(&mut self, path: &Path) -> Result<()> {
+    pub fn show(&mut self, path: &Path, trust: &Trust) -> Result<()> {
         let holder = self.holder(path);
         if holder.writable || holder.source != holder.path {
-            self.add(path, path.into(), Access::Read)?;
+            let handle = share(path, trust.hold(path)?.handle());
+            self.insert(path.into(), path.into(), handle, Access::Read)?;
         }
         Ok(())
     }
 
     /// Mounts one of Runyard's own folders read-only, so that more can be mounted inside it.
-    pub fn mount_frame(&mut self, source: &Path, path: &str) -> Result<()> {
+    pub fn mount_frame(&mut self, source: &Held, path: &str) -> Result<()> {
         let path = self.mount(source, path, Access::Read)?;
         self.own.push(path);
         Ok(())
@@ -151,16 +156,15 @@ impl Layout {
         self.mounts.iter().rfind(|mount| path.starts_with(&mount.path)).unwrap_or(&self.mounts[0])
     }
 
-    fn add(&mut self, source: &Path, path: PathBuf, access: Access) -> Result<()> {
+    fn add(&mut self, source: &Held, path: PathBuf, access: Access) -> Result<()> {
         if !path.is_absolute() || path.components().any(|part| part == Component::ParentDir) {
             return Err(Error::invalid(format!(
                 "cannot mount at {}: give an absolute path without `..`",
                 path.display()
             )));
         }
-        let handle = fs::open(source, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())
-            .about(source.display())?;
-        let handle = if access == Access::Read { share(source, handle) } else { Arc::new(handle) };
+        let (source, handle) = (source.path(), source.handle());
+        let handle = if access == Access::Read { share(source, handle) } else { handle.clone() };
         self.insert(path, source.into(), handle, access)
     }
 
@@ -192,20 +196,19 @@ impl Layout {
 
 /// The handle that another sandbox of this program holds on the same file, or else `handle`. Most
 /// mounts are the system's, and a program may have few descriptors.
-fn share(source: &Path, handle: OwnedFd) -> Arc<OwnedFd> {
+fn share(source: &Path, handle: &Arc<OwnedFd>) -> Arc<OwnedFd> {
     static HELD: Mutex<BTreeMap<PathBuf, Weak<OwnedFd>>> = Mutex::new(BTreeMap::new());
     // In a fork of this program, a lock that another thread held is never released.
-    let Ok(mut held) = HELD.try_lock() else { return Arc::new(handle) };
+    let Ok(mut held) = HELD.try_lock() else { return Arc::clone(handle) };
     let identity = |handle: &OwnedFd| fs::fstat(handle).map(|stat| (stat.st_dev, stat.st_ino));
     let same = held
         .get(source)
         .and_then(Weak::upgrade)
-        .filter(|other| identity(other) == identity(&handle));
+        .filter(|other| identity(other) == identity(handle));
     same.unwrap_or_else(|| {
-        let handle = Arc::new(handle);
         held.retain(|_, other| other.strong_count() > 0);
-        held.insert(source.into(), Arc::downgrade(&handle));
-        handle
+        held.insert(source.into(), Arc::downgrade(handle));
+        Arc::clone(handle)
     })
 }
 

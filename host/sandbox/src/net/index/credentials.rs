@@ -1,7 +1,5 @@
 //! The user's index passwords, and which requests may carry them.
 
-use std::fs;
-
 use percent_encoding::percent_decode_str;
 use url::{Origin, Url};
 
@@ -33,8 +31,8 @@ pub(super) struct Credentials {
 
 impl Credentials {
     pub fn new(user: &User, sources: Vec<Url>) -> Self {
-        let path = user.trusted(user.variable("NETRC").unwrap_or("~/.netrc").as_ref());
-        let bytes = path.filter(|path| path.is_file()).and_then(|path| fs::read(path).ok());
+        let file = user.trusted(user.variable("NETRC").unwrap_or("~/.netrc").as_ref());
+        let bytes = file.and_then(|file| file.read().ok());
         Self { sources, netrc: parse_netrc(&String::from_utf8_lossy(&bytes.unwrap_or_default())) }
     }
 

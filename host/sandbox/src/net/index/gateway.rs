@@ -29,6 +29,7 @@ use crate::{
         notices::Notices,
         reply::{self, Reply},
     },
+    state::Held,
 };
 
 /// The gateway's name, which only the proxy knows.
@@ -99,7 +100,7 @@ async fn route(policy: &Policy, notices: &Arc<Notices>, request: &Parts) -> Resu
         [id, project, file] if id == index.id => {
             let url = locate(index, project, &percent_decode_str(file).decode_utf8_lossy()).await?;
             match local_path(&url) {
-                Some(path) => local_file(&path, request).await,
+                Some(path) => local_file(index, &path, request).await,
                 None => remote_file(index, notices, url, request).await,
             }
         }
@@ -199,10 +200,10 @@ async fn remote_file(
     Ok(reply)
 }
 
-async fn local_file(path: &Path, request: &Parts) -> Result<Reply> {
-    let metadata =
-        tokio::fs::metadata(path).await.ok().filter(Metadata::is_file).ok_or_else(not_listed)?;
-    let file = tokio::fs::File::open(path).await.about(path.display())?;
+async fn local_file(index: &Index, path: &Path, request: &Parts) -> Result<Reply> {
+    let file = index.trust.trusted(path).ok().filter(Held::is_file).ok_or_else(not_listed)?;
+    let file = tokio::fs::File::from_std(file.open().about(path.display())?);
+    let metadata = file.metadata().await.about(path.display())?;
     let frames = stream::try_unfold(file, |mut file| async move {
         let mut chunk = BytesMut::with_capacity(256 << 10);
         let length = file.read_buf(&mut chunk).await?;

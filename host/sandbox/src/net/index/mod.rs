@@ -9,7 +9,7 @@ mod page;
 mod pip_config;
 mod settings;
 
-use std::{collections::HashSet, fs, io::Write, sync::Arc, time::Duration};
+use std::{collections::HashSet, io::Write, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use hyper::{HeaderMap, Method};
@@ -28,8 +28,9 @@ use self::{
 use super::{upstream::Upstream, user::User};
 use crate::{
     Code, Error, Result,
+    dispatch::blocking,
     error::About,
-    state::{Home, random_id},
+    state::{Home, Trust, random_id},
 };
 
 /// The largest file that the host downloads for itself.
@@ -56,6 +57,8 @@ pub(super) struct Index {
     is_cut_off: bool,
     fetcher: Fetcher,
     reading: Semaphore,
+    /// A folder of packages may hold a workspace, or links into one.
+    trust: Trust,
 }
 
 /// Which remembered listings will do.
@@ -117,7 +120,7 @@ impl Index {
             }
         }
         if let Some(identity) = &transport.identity {
-            id.update(&fs::read(identity).about(identity.display())?);
+            id.update(&user.trust.trusted(identity)?.read().about(identity.display())?);
         }
         // What was fetched without checking certificates must not serve those who check them.
         id.update(transport.unverified_hosts.join(" ").as_bytes());
@@ -127,6 +130,7 @@ impl Index {
             sources,
             first_index_wins,
             reading: Semaphore::new(MAX_PAGES_AT_ONCE),
+            trust: user.trust.clone(),
             fetcher: Fetcher { transport, credentials },
         })
     }
@@ -162,7 +166,10 @@ impl Index {
 
     pub async fn download(&self, file: &IndexFile) -> Result<Vec<u8>> {
         let content = match local_path(&file.url) {
-            Some(path) => tokio::fs::read(&path).await.about(path.display())?,
+            Some(path) => {
+                let file = self.trust.trusted(&path)?;
+                blocking(move || file.read().about(path.display())).await?
+            }
             None => {
                 let response =
                     self.fetcher.send(&Method::GET, file.url.clone(), &HeaderMap::new()).await?;
@@ -252,12 +259,12 @@ fn short(hasher: &blake3::Hasher) -> String {
 
 /// Random bytes that last as long as Runyard's cache.
 fn salt(home: &Home) -> Result<Vec<u8>> {
-    let path = home.cache().join("index-salt");
+    let path = home.own_cache().join("index-salt");
     if !path.exists() {
-        let mut draft = tempfile::NamedTempFile::new_in(home.cache()).about(path.display())?;
+        let mut draft = home.own_cache().draft_file().about(path.display())?;
         write!(draft, "{}{}", random_id()?, random_id()?).about(path.display())?;
         // Another process may have been first, and then its salt stands.
         let _ = draft.persist_noclobber(&path);
     }
-    fs::read(&path).about(path.display())
+    path.read().about(path.display())
 }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
     path::{Path, PathBuf},
 };
 
@@ -21,11 +20,11 @@ pub(in crate::net) struct PipConfig {
 impl PipConfig {
     pub fn load(user: &User) -> Result<Self> {
         let mut config = Self::default();
-        for path in files(user).iter().filter_map(|path| user.trusted(path)) {
+        for file in files(user).iter().filter_map(|path| user.trusted(path)) {
             // pip passes over a file that it cannot open.
-            if let Some(bytes) = path.is_file().then(|| fs::read(&path).ok()).flatten() {
+            if let Ok(bytes) = file.read() {
                 config.merge(&String::from_utf8_lossy(&bytes)).map_err(|line| {
-                    let place = format!("{}, line {line}", path.display());
+                    let place = format!("{}, line {line}", file.path().display());
                     Error::invalid(format!("{place}: expected `name = value` under a [section]"))
                 })?;
             }
@@ -97,7 +96,7 @@ fn files(user: &User) -> Vec<PathBuf> {
     let system = user.variable("XDG_CONFIG_DIRS").unwrap_or("/etc/xdg").split(':');
     let mut folders: Vec<_> = system.map(|folder| Path::new(folder).join("pip")).collect();
     folders.push("/etc".into());
-    if !named.as_ref().is_some_and(|path| path.exists()) {
+    if !named.as_ref().is_some_and(|path| user.trusted(path).is_some()) {
         let config = user.variable("XDG_CONFIG_HOME").unwrap_or("~/.config");
         folders.extend(["~/.pip".into(), Path::new(config).join("pip")]);
     }
@@ -108,10 +107,8 @@ fn files(user: &User) -> Vec<PathBuf> {
 /// The prefix of the Python that the user's own `pip` belongs to.
 fn site(user: &User) -> Option<PathBuf> {
     let active = user.variable("VIRTUAL_ENV").or(user.variable("CONDA_PREFIX"));
-    active.map(PathBuf::from).or_else(|| {
-        let mut folders = user.variable("PATH")?.split(':').map(Path::new);
-        folders.find(|folder| folder.join("pip").exists())?.parent().map(PathBuf::from)
-    })
+    let of_pip = || Some(user.trust.programs("pip").next()?.0.parent()?.parent()?.into());
+    active.map(PathBuf::from).or_else(of_pip)
 }
 
 #[cfg(test)]

@@ -114,13 +114,14 @@ fn locate(user: &User, text: &str) -> Result<Option<Url>> {
         _ if text.contains("://") => return Err(malformed()),
         _ => text.into(),
     };
-    Ok(user.trusted(&path).and_then(|path| Url::from_file_path(path).ok()))
+    Ok(user.trusted(&path).and_then(|found| Url::from_file_path(found.path()).ok()))
 }
 
 fn transport(user: &User, pip: &PipConfig, upstream: &Upstream) -> Result<Transport> {
+    let trusted = |path: &str| user.trusted(path.as_ref()).map(|found| found.path().to_owned());
     let file = |setting: Option<&str>| {
         let find = |path: &str| {
-            user.trusted(path.as_ref()).ok_or_else(|| {
+            trusted(path).ok_or_else(|| {
                 Error::invalid(format!(
                     "the certificate {path} of your pip settings is missing, or lies where the \
                      sandbox can write. Move it, or mend the setting"
@@ -146,7 +147,7 @@ fn transport(user: &User, pip: &PipConfig, upstream: &Upstream) -> Result<Transp
         upstream: pip
             .get("proxy")
             .map_or_else(|| upstream.clone(), |proxy| upstream.through(proxy)),
-        authorities: file(pip.get("cert"))?.or_else(|| user.trusted(bundle?.as_ref())),
+        authorities: file(pip.get("cert"))?.or_else(|| trusted(bundle?)),
         identity: file(pip.get("client-cert").or(user.variable("SSL_CLIENT_CERT")))?,
         unverified_hosts: unverified.map(str::to_lowercase).collect(),
         timeout: timeout.min(MAX_TIMEOUT),

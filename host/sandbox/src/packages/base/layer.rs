@@ -98,7 +98,7 @@ pub(in crate::packages) fn unshare_overlaid(
         return Ok(staying);
     }
     let env = match packages_of(&core.state) {
-        Some(shared) => Dir::open_ambient_dir(shared, cap_std::ambient_authority()),
+        Some(shared) => shared.open().map(Dir::from_std_file),
         None => venv.open_dir(LINK),
     };
     let Ok(env) = env else { return Ok(Vec::new()) };

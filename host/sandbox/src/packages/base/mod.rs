@@ -12,7 +12,6 @@ mod layer;
 
 use std::{
     collections::HashSet,
-    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -34,7 +33,7 @@ use crate::{
     error::About,
     net::Policy,
     sandbox::Core,
-    state::{Home, Lock, State, make_private, remove_tree},
+    state::{Home, Lock, OwnPath, State},
     view::{Access, Layout},
 };
 
@@ -47,26 +46,26 @@ const PIN: &str = "base";
 const ENV: &str = "env";
 const LAYER: &str = "layer";
 
-fn bases(home: &Home) -> PathBuf {
-    home.state().join("bases")
+fn bases(home: &Home) -> OwnPath {
+    home.own_state().join("bases")
 }
 
 /// Shared while a base is being pinned, and held alone while unpinned ones are removed.
-fn pin_lock(home: &Home) -> PathBuf {
-    home.state().join("bases.lock")
+fn pin_lock(home: &Home) -> OwnPath {
+    home.own_state().join("bases.lock")
 }
 
 /// The base that the state folder at `folder` names.
-fn pinned(home: &Home, folder: &Path) -> Option<PathBuf> {
-    let key = fs::read_to_string(folder.join(PIN)).ok()?;
+fn pinned(home: &Home, folder: &OwnPath) -> Option<OwnPath> {
+    let key = String::from_utf8(folder.join(PIN).read().ok()?).ok()?;
     let is_key = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_key.then(|| bases(home).join(key))
 }
 
-fn pin(home: &Home, folder: &Path, base: &Path) -> Result<()> {
+fn pin(home: &Home, folder: &OwnPath, base: &OwnPath) -> Result<()> {
     let _pinning = Lock::share(&pin_lock(home))?;
-    make_private(base)?;
-    tree::publish(&folder.join(PIN), base.file_name().unwrap_or_default().as_encoded_bytes())
+    base.make_folder()?;
+    folder.join(PIN).publish(base.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
 fn is_built(base: &Path) -> bool {
@@ -74,7 +73,7 @@ fn is_built(base: &Path) -> bool {
 }
 
 /// The base that would serve the `packages` option, if one could.
-fn wanted(home: &Home, python: &BasePython, policy: &Policy, options: &Options) -> Option<PathBuf> {
+fn wanted(home: &Home, python: &BasePython, policy: &Policy, options: &Options) -> Option<OwnPath> {
     let mut request = Request::of(options.packages.as_ref()?).ok()?;
     // A venv of the user's own outlives the state folder, and with it the pin.
     if request.is_empty() || request.needs != Needs::Index || options.venv.is_some() {
@@ -94,21 +93,21 @@ pub(super) fn lay_out(
     options: &Options,
 ) -> Result<()> {
     let home = state.home();
-    let base = match pinned(home, state.folder()).filter(|base| is_built(base)) {
+    let base = match pinned(home, state.own()).filter(|base| is_built(base)) {
         Some(base) => base,
         None => {
             let Some(base) = wanted(home, python, policy, options) else { return Ok(()) };
-            pin(home, state.folder(), &base)?;
+            pin(home, state.own(), &base)?;
             base
         }
     };
-    layout.mount(&base, "/.runyard/base", Access::Read).map(drop)
+    layout.mount(&base.hold()?, "/.runyard/base", Access::Read).map(drop)
 }
 
 /// Where the runs of an open sandbox see the packages of its base.
 pub(super) fn place(core: &Core) -> Option<PathBuf> {
-    let base = pinned(core.state.home(), core.state.folder())?;
-    let mount = core.enclosure.view.mounts.iter().find(|mount| mount.source == base)?;
+    let base = pinned(core.state.home(), core.state.own())?;
+    let mount = core.enclosure.view.mounts.iter().find(|mount| mount.source == *base)?;
     Some(mount.path.join(ENV))
 }
 
@@ -116,7 +115,7 @@ pub(super) fn place(core: &Core) -> Option<PathBuf> {
 pub(super) async fn layer(sandbox: &Sandbox, request: &Request, lock: &Arc<Lock>) -> Result<bool> {
     let (core, home) = (&sandbox.core, sandbox.home());
     let base = wanted(home, &core.python, &core.policy, &core.options)
-        .filter(|base| pinned(home, core.state.folder()).as_ref() == Some(base));
+        .filter(|base| pinned(home, core.state.own()).as_ref() == Some(base));
     let (Some(base), Some(place)) = (base, place(core)) else { return Ok(false) };
     if !installed(core)?.is_empty() {
         return Ok(false);
@@ -135,7 +134,7 @@ pub(super) async fn layer(sandbox: &Sandbox, request: &Request, lock: &Arc<Lock>
         }
     }
     commit(sandbox, Arc::clone(lock), HashSet::new(), move |_, change| {
-        let template = tree::open_ambient(&base.join(LAYER))?;
+        let template = tree::open(&base.join(LAYER).hold()?)?;
         let copy = change.incoming().and_then(|incoming| {
             tree::copy(&template, &incoming, tree::MAX_DEPTH)?;
             tree::link(&incoming, LINK, place)
@@ -146,15 +145,15 @@ pub(super) async fn layer(sandbox: &Sandbox, request: &Request, lock: &Arc<Lock>
     .map(|_| true)
 }
 
-fn publish(stage: &Stage, core: &Core, base: &Path, _building: Lock) -> Result<()> {
+fn publish(stage: &Stage, core: &Core, base: &OwnPath, _building: Lock) -> Result<()> {
+    base.join(ENV).remove_all()?;
     let write = || {
         stage.finish(core)?;
         let template = tree::make_folder(&stage.folder, LAYER)?;
         layer::write(&stage.venv()?, &template, &core.python.site())?;
-        remove_tree(&base.join(ENV))?;
-        fs::rename(stage.path.join(stage::VENV), base.join(ENV))?;
+        stage.path.join(stage::VENV).rename(&base.join(ENV))?;
         // Last, since it says that the base is built.
-        fs::rename(stage.path.join(LAYER), base.join(LAYER))
+        stage.path.join(LAYER).rename(&base.join(LAYER))
     };
     write().about(base.display())
 }
@@ -162,30 +161,24 @@ fn publish(stage: &Stage, core: &Core, base: &Path, _building: Lock) -> Result<(
 /// The host's folder of the packages that the sandbox's venv and snapshots may link to. An export
 /// stores it as the folder [`LINK`] of the venv, in place of the link. The imported venv then works
 /// as it is, with a private copy that enters no shared folder.
-pub(crate) fn packages_of(state: &State) -> Option<PathBuf> {
-    pinned(state.home(), state.folder()).filter(|base| is_built(base)).map(|base| base.join(ENV))
+pub(crate) fn packages_of(state: &State) -> Option<OwnPath> {
+    pinned(state.home(), state.own()).filter(|base| is_built(base)).map(|base| base.join(ENV))
 }
 
 /// Gives the state folder at `copy`, which holds a copy of this sandbox's venv and is yet to be
 /// laid out, the same base. Blocks.
-pub(crate) fn share_with(state: &State, copy: &Path) -> Result<()> {
-    pinned(state.home(), state.folder()).map_or(Ok(()), |base| pin(state.home(), copy, &base))
+pub(crate) fn share_with(state: &State, copy: &OwnPath) -> Result<()> {
+    pinned(state.home(), state.own()).map_or(Ok(()), |base| pin(state.home(), copy, &base))
 }
 
 /// Removes the bases that no state folder names, and returns the bytes freed.
 pub(super) fn collect_garbage(home: &Home) -> Result<u64> {
-    let entries = |folder: PathBuf| match fs::read_dir(&folder) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
-        listed => listed
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-            .about(folder.display()),
-    };
     let _alone = Lock::wait(&pin_lock(home))?;
-    let folders = entries(home.state().join(crate::state::BOXES))?;
+    let folders = home.own_state().join(crate::state::BOXES).entries()?;
     let used: HashSet<_> = folders.iter().filter_map(|folder| pinned(home, folder)).collect();
-    let stems: HashSet<_> = entries(bases(home))?.iter().map(|it| it.with_extension("")).collect();
+    let stems: HashSet<_> = bases(home).entries()?.iter().map(|it| it.with_extension("")).collect();
     stems.difference(&used).try_fold(0, |freed, base| {
-        remove_tree(&base.with_extension("lock")).about(base.display())?;
+        base.with_extension("lock").remove_all()?;
         Ok(freed + discard(base)?)
     })
 }

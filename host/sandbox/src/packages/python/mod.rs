@@ -3,16 +3,19 @@
 mod probe;
 mod search;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
-pub(super) use search::Search;
+use cap_std::fs::Dir;
+pub(super) use probe::command;
+use search::Search;
 use serde::{Deserialize, Serialize};
 
 use super::{tree, venv};
-use crate::{Code, Error, Options, Result, error::About, state::State};
+use crate::{
+    Code, Error, Options, Result,
+    error::About,
+    state::{OwnPath, State},
+};
 
 const OLDEST: [u32; 2] = [3, 10];
 const RECORD: &str = "python.json";
@@ -55,28 +58,29 @@ struct Record {
 
 /// Finds the Python that `options` name, else the one that the sandbox had, else a default. Blocks.
 pub(crate) fn find(state: &State, options: &Options) -> Result<BasePython> {
-    let search = Search::new(state, options);
-    let path = state.folder().join(RECORD);
+    let path = state.own().join(RECORD);
     let had = read_record(&path)?;
+    let search = Search::new(state, had.as_ref().map(|had| had.executable.clone()));
+    let venv = tree::open(state.held_venv())?;
     let python = match &options.python {
         Some(wanted) => search.wanted(wanted)?,
         None => match had.as_ref().and_then(|had| search.at(&had.executable).ok()) {
             Some(python) => python,
-            None => suited_to(state.venv(), &search)?,
+            None => suited_to(&venv, &search)?,
         },
     };
     let record = Record { version: RECORD_VERSION, executable: python.executable.clone() };
     if options.workspace.is_some() && had.as_ref() != Some(&record) {
         // A choice that the packages rule out must not be remembered.
-        venv::check_series(&tree::open_ambient(state.venv())?, &python)?;
-        tree::publish(&path, &serde_json::to_vec(&record).about(path.display())?)?;
+        venv::check_series(&venv, &python)?;
+        path.publish(serde_json::to_vec(&record).about(path.display())?)?;
     }
     Ok(python)
 }
 
 /// A Python that can use the packages of a venv, or the default for one that has none.
-fn suited_to(venv: &Path, search: &Search) -> Result<BasePython> {
-    let Some(series) = venv::series_in_use(&tree::open_ambient(venv)?).pop() else {
+fn suited_to(venv: &Dir, search: &Search<'_>) -> Result<BasePython> {
+    let Some(series) = venv::series_in_use(venv).pop() else {
         return search.default();
     };
     search.wanted(&series).map_err(|_| {
@@ -89,8 +93,8 @@ fn suited_to(venv: &Path, search: &Search) -> Result<BasePython> {
 }
 
 /// A damaged record counts as none: the venv still tells which series it needs.
-fn read_record(path: &Path) -> Result<Option<Record>> {
-    let record = fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+fn read_record(path: &OwnPath) -> Result<Option<Record>> {
+    let record = path.read().ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
     match record {
         Some(Record { version, .. }) if version > RECORD_VERSION => {
             let message = format!("{} is from a newer Runyard. Upgrade to open it", path.display());

@@ -1,13 +1,6 @@
 //! Asking a Python about itself, once.
 
-use std::{
-    env,
-    ffi::OsString,
-    fs,
-    os::unix::fs::MetadataExt,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{os::unix::fs::MetadataExt, path::Path, process::Command};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +8,8 @@ use super::BasePython;
 use crate::{
     Code, Error, Result,
     error::About,
-    packages::{digest, tree},
-    state::make_private,
+    packages::digest,
+    state::{OwnPath, Trust},
 };
 
 const SOURCE: &str = include_str!("../helpers/probe.py");
@@ -31,37 +24,45 @@ struct Answer {
     python: BasePython,
 }
 
-/// Describes the Python that a trusted, canonical `program` starts. `path` makes its `PATH`.
-pub(super) fn describe(
-    program: &Path,
-    cache: &Path,
-    path: impl FnOnce() -> OsString,
-) -> Result<BasePython> {
-    let known = fs::read(cache.join(key(program))).ok();
+/// Describes the Python that a canonical `program` starts.
+pub(super) fn describe(program: &Path, cache: &OwnPath, trust: &Trust) -> Result<BasePython> {
+    let known = cache.join(key(program)).read().ok();
     let known = known.and_then(|bytes| serde_json::from_slice::<Answer>(&bytes).ok());
     if let Some(known) = known.filter(|it| it.identity == identity(&it.python.executable)) {
         return Ok(known.python);
     }
-    let python = ask(program, path())?;
+    let python = ask(program, trust)?;
     let answer = Answer { identity: identity(&python.executable), python };
     let bytes = serde_json::to_vec(&answer).about(program.display())?;
     for program in [program, &answer.python.executable] {
         // An error here, such as a full disk, would make the search pass over a good Python.
-        let _ = make_private(cache).and_then(|()| tree::publish(&cache.join(key(program)), &bytes));
+        let _ = cache.make_folder().and_then(|()| cache.join(key(program)).publish(&bytes));
     }
     Ok(answer.python)
 }
 
-fn ask(program: &Path, path: OsString) -> Result<BasePython> {
-    // From `/`, so that a shim finds no `.python-version` that a run wrote.
-    let output = Command::new(program)
-        .args(["-I", "-S", "-c", SOURCE])
-        .current_dir("/")
-        .env_clear()
-        .env("PATH", path)
-        .envs(env::var_os("HOME").map(|home| ("HOME", home)))
+/// A command that runs a base Python on the host, apart from the user's packages and settings.
+pub(in crate::packages) fn command(program: &Path, trust: &Trust) -> Result<Command> {
+    // It loads its libraries before it can tell where they are.
+    let library = program.ancestors().nth(2).map(|prefix| prefix.join("lib"));
+    if let Some(library) = library.filter(|library| library.exists()) {
+        let names = trust.trusted(&library)?.names().about(library.display())?;
+        for name in names.iter().filter(|name| name.as_encoded_bytes().starts_with(b"python3.")) {
+            trust.trusted(&library.join(name))?;
+        }
+    }
+    let mut command = trust.command(program)?;
+    command.args(["-I", "-S"]);
+    Ok(command)
+}
+
+fn ask(program: &Path, trust: &Trust) -> Result<BasePython> {
+    let output = command(program, trust)?
+        .args(["-c", SOURCE])
+        // A shim is a script, which needs both.
+        .env("PATH", "/usr/local/bin:/usr/bin:/bin")
+        .envs(trust.variables(|name| name == "PATH" || name == "HOME"))
         .envs(choices())
-        .stdin(Stdio::null())
         .output()
         .about(format_args!("the Python {}", program.display()))?;
     serde_json::from_slice(&output.stdout).map_err(|_| {
@@ -77,7 +78,8 @@ fn ask(program: &Path, path: OsString) -> Result<BasePython> {
 
 /// A choice with a slash is a path, and could have come from a `.python-version` in a workspace.
 fn choices() -> impl Iterator<Item = (&'static str, String)> {
-    let set = CHOICES.into_iter().filter_map(|name| Some((name, env::var(name).ok()?)));
+    let mut settings = Trust::settings();
+    let set = CHOICES.into_iter().filter_map(move |name| Some((name, settings.remove(name)?)));
     set.filter(|(_, value)| !value.contains('/'))
 }
 
@@ -87,7 +89,7 @@ fn key(program: &Path) -> String {
     if let Some(shims) = program.parent().filter(|folder| folder.ends_with("shims")) {
         parts.extend(choices().map(|(name, value)| format!("{name}={value}")));
         parts.push(identity(&shims.with_file_name("version")));
-        parts.extend(env::home_dir().map(|home| identity(&home.join(".tool-versions"))));
+        parts.extend(Trust::user_home().map(|home| identity(&home.join(".tool-versions"))));
     }
     digest(parts)
 }
