@@ -7,7 +7,12 @@ from pathlib import Path
 import pytest
 from support.host import REPOSITORY, require
 
-VERSIONS = sorted(path for path in (REPOSITORY / "tests/fixtures/state").iterdir() if path.is_dir())
+# A folder for each version of the formats, and one for each release.
+VERSIONS = [
+    archive.parent
+    for folder in ("tests/fixtures/state", "tests/release/recorded")
+    for archive in sorted((REPOSITORY / folder).glob("*/state.tar"))
+]
 each_version = pytest.mark.parametrize("stored", VERSIONS, ids=lambda path: path.name)
 
 LOOK = "./run.sh; readlink link; ls -d empty; cat data/*; python -c 'import kept; print(kept.word)'"

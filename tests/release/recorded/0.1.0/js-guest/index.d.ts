@@ -1,0 +1,10 @@
+import { RunyardError } from "./calls.js";
+export { RunyardError };
+export declare const files: import("./contract.js").Files;
+export declare const interpreter: import("./contract.js").Interpreter;
+export declare const log: import("./contract.js").Log;
+export declare const model: import("./contract.js").Model;
+export declare const packages: import("./contract.js").Packages;
+export declare const process: import("./contract.js").Process;
+export declare const snapshots: import("./contract.js").Snapshots;
+export declare function agent(work: (task: string) => string | Promise<string>): (task: string) => Promise<string>;

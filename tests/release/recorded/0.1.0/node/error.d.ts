@@ -1,0 +1,5 @@
+export declare class RunyardError extends Error {
+    readonly code: string;
+    name: string;
+    constructor(message: string, code: string);
+}
