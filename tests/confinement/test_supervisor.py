@@ -12,16 +12,16 @@ DAEMONS = "sleep 600 & setsid -f sleep 600; (setsid sleep 600 &)"
 
 
 def start_daemons(box):
-    """Returns the warden, the launcher, the keeper and the daemons."""
+    """Returns the monitor, the launcher, the reaper and the daemons."""
     box.shell(DAEMONS)
     return eventually(lambda: len(found := descendants(box.host.pid)) == 6 and found)
 
 
-@pytest.mark.parametrize("victim", ["host", "warden", "launcher"])
+@pytest.mark.parametrize("victim", ["host", "monitor", "launcher"])
 def test_no_process_outlives_a_killed(each_machine, victim):
     box = each_machine.open()
     processes = start_daemons(box)
-    pids = {"host": box.host.pid, "warden": processes[0], "launcher": processes[1]}
+    pids = {"host": box.host.pid, "monitor": processes[0], "launcher": processes[1]}
     os.kill(pids[victim], signal.SIGKILL)
     eventually(lambda: not any(map(is_running, processes)))
     if victim != "host":
@@ -48,12 +48,12 @@ def test_a_cancelled_call_ends_its_tree(each_tier):
     assert len(processes) >= 5 and box.shell("true").exit_code == 0
 
 
-# Finds the keeper and the launcher, tries each probe, and prints those that got through.
+# Finds the reaper and the launcher, tries each probe, and prints those that got through.
 PROBE_SUPERVISOR = """
 import os, signal, sys
 parent = lambda pid: int(open(f"/proc/{pid}/stat").read().rpartition(")")[2].split()[1])
-keeper = os.getppid()
-launcher = parent(keeper)
+reaper = os.getppid()
+launcher = parent(reaper)
 def is_stopped(pid):
     os.kill(pid, signal.SIGSTOP)
     os.system("sleep 0.2")
@@ -63,9 +63,9 @@ def is_stopped(pid):
 for name, probe in {
     "stop": lambda: is_stopped(launcher),
     "launcher-files": lambda: os.readlink(f"/proc/{launcher}/fd/3"),
-    "keeper-files": lambda: os.readlink(f"/proc/{keeper}/fd/3"),
+    "reaper-files": lambda: os.readlink(f"/proc/{reaper}/fd/3"),
     "launcher-memory": lambda: open(f"/proc/{launcher}/mem", "rb"),
-    "keeper-memory": lambda: open(f"/proc/{keeper}/mem", "rb"),
+    "reaper-memory": lambda: open(f"/proc/{reaper}/mem", "rb"),
 }.items():
     try:
         if probe():
@@ -79,11 +79,11 @@ def test_a_run_cannot_stop_or_trace_its_supervisor(each_machine):
     assert each_machine.open().output(PROBE_SUPERVISOR) == ""
     got_through = each_machine.open(isolation="none").output(PROBE_SUPERVISOR).split()
     # Where Yama is on, it keeps even an unconfined child out of its parent's memory.
-    assert got_through[:3] == ["stop", "launcher-files", "keeper-files"]
+    assert got_through[:3] == ["stop", "launcher-files", "reaper-files"]
 
 
 @pytest.mark.parametrize("attack", ["KILL", "STOP"])
-def test_signalling_the_keeper_is_no_way_out_of_a_timeout(each_tier, attack):
+def test_signalling_the_reaper_is_no_way_out_of_a_timeout(each_tier, attack):
     box = each_tier.open()
     outcome = box.shell(f"{DAEMONS}; kill -{attack} $PPID; sleep 600", timeout_ms=1000)
     assert outcome.exit_code in (-9, 124)

@@ -117,7 +117,7 @@ def test_other_variables_start_cold_and_a_killed_python_is_replaced(each_tier):
     box = each_tier.open()
     run_warm(box, {"source": IS_WARM})
     assert box.output(IS_WARM + "print(__debug__)", env=[["PYTHONOPTIMIZE", "1"]]) == "False"
-    others = "for keeper in $(pgrep -P $(ps -o ppid= $PPID | xargs)); do [ $keeper = $PPID ] || pgrep -P $keeper; done"
+    others = "for reaper in $(pgrep -P $(ps -o ppid= $PPID | xargs)); do [ $reaper = $PPID ] || pgrep -P $reaper; done"
     waiting = eventually(lambda: box.shell(others).stdout.strip())
     assert box.shell(f"kill -9 {waiting}").exit_code == 0
     assert box.output(IS_WARM + "print(1)") == "1"

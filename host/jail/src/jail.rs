@@ -156,7 +156,7 @@ fn setup(spec: &Spec) -> io::Result<Setup> {
         Ok(Bind { path, source, identity: (stat.st_dev, stat.st_ino), writable: mount.writable })
     });
     let filter = (spec.tier != Tier::None).then(|| seccomp::build(spec.tier, password));
-    let (filter, questions) = filter.unzip();
+    let (filter, brokered) = filter.unzip();
     // The tests use this to run as on an older kernel.
     let max_landlock_abi =
         std::env::var("RUNYARD_MAX_LANDLOCK_ABI").ok().and_then(|abi| abi.parse().ok());
@@ -164,7 +164,7 @@ fn setup(spec: &Spec) -> io::Result<Setup> {
         host_pid: std::process::id() as i32,
         namespaces: spec.tier == Tier::Namespaces,
         filter,
-        questions: questions.unwrap_or_default(),
+        brokered: brokered.unwrap_or_default(),
         password,
         binds: binds.collect::<io::Result<_>>()?,
         host_network: spec.host_network,

@@ -31,7 +31,7 @@ impl Run {
 
     /// Waits for the first process to exit. It may be cancelled and called again until it has returned.
     pub async fn exit(&self) -> Exit {
-        // A keeper that says nothing was killed, and its tree with it.
+        // A reaper that says nothing was killed, and its tree with it.
         let killed = Exit { code: -libc::SIGKILL, limit: None };
         self.0.message().await.ok().flatten().map_or(killed, |(exit, _)| exit)
     }

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{family::field, sys, usage::THREADS_PER_PROCESS, wire::Setup};
+use crate::{limits::THREADS_PER_PROCESS, process_tree::field, sys, wire::Setup};
 
 /// A cgroup for the launcher and all runs, removed when dropped.
 pub struct Cgroup {
@@ -23,13 +23,13 @@ impl Cgroup {
     pub fn create(setup: &Setup, uid: i64) -> Option<(Self, OomKills)> {
         let memory = setup.max_memory?;
         let parent = delegated(uid)?;
-        // A warden that answers questions gives up its capabilities. It could not then remove a
+        // A monitor that brokers system calls gives up its capabilities. It could not then remove a
         // cgroup from the top of the tree, whose mode lets nobody write.
-        if !setup.questions.is_empty() && parent.metadata().ok()?.permissions().readonly() {
+        if !setup.brokered.is_empty() && parent.metadata().ok()?.permissions().readonly() {
             return None;
         }
         let path = parent.join(format!("runyard-{}", std::process::id()));
-        // A warden that had this id and was killed has left its cgroup, which goes only if empty.
+        // A monitor that had this id and was killed has left its cgroup, which goes only if empty.
         let _ = fs::remove_dir(&path);
         fs::create_dir(&path).ok()?;
         let cgroup = Self { folder: File::open(&path).ok()?, path };

@@ -7,16 +7,17 @@ use std::{
 };
 
 use crate::{
-    Failure, Step,
-    family::Family,
-    landlock, root, sys,
-    usage::THREADS_PER_PROCESS,
-    warden,
+    failure::{Failure, Step},
+    landlock,
+    limits::THREADS_PER_PROCESS,
+    link,
+    process_tree::ProcessTree,
+    root, sys,
     wire::{Features, Setup},
 };
 
 pub struct Confined {
-    pub family: Family,
+    pub tree: ProcessTree,
     pub door: TcpListener,
     pub features: Features,
 }
@@ -25,14 +26,15 @@ pub struct Confined {
 pub fn apply(
     setup: &Setup,
     (uid, gid): (i64, i64),
-    warden: &UnixStream,
+    monitor: &UnixStream,
 ) -> Result<Confined, Failure> {
-    let tell_warden =
-        |what, fd: &dyn AsFd| sys::send(warden, &[what], Some(fd.as_fd())).step("reach the warden");
-    let open_proc = |foreign| Family::open(foreign, setup.password).step("open /proc");
+    let tell_monitor = |what, fd: &dyn AsFd| {
+        sys::send(monitor, &[what], Some(fd.as_fd())).step("reach the monitor")
+    };
+    let open_proc = |foreign| ProcessTree::open(foreign, setup.password).step("open /proc");
     // If the whole machine runs out of memory, the kernel should end a run before the host.
     let _ = fs::write("/proc/self/oom_score_adj", "500");
-    let mut family = open_proc(setup.namespaces)?;
+    let mut tree = open_proc(setup.namespaces)?;
     let mut features = Features { proc: true, ..Features::default() };
 
     if setup.namespaces {
@@ -46,15 +48,15 @@ pub fn apply(
         }
         features.proc = root::enter(setup)?;
         if features.proc {
-            family = open_proc(false)?;
+            tree = open_proc(false)?;
         }
         if let Some(processes) = setup.max_processes {
-            // A backstop between the warden's looks. It counts this namespace alone, and does not bind root.
+            // A backstop between the monitor's scans. It counts this namespace alone, and does not bind root.
             let threads = processes.saturating_mul(THREADS_PER_PROCESS).max(4096);
             sys::set_limit(sys::RLIMIT_NPROC, threads).step("limit processes")?;
         }
-        tell_warden(
-            warden::SHARED_MEMORY,
+        tell_monitor(
+            link::SHARED_MEMORY,
             &sys::open("/dev/shm", sys::O_PATH).step("open /dev/shm")?,
         )?;
     }
@@ -63,19 +65,19 @@ pub fn apply(
     if let Some(filter) = &setup.filter {
         sys::set_limit(sys::RLIMIT_CORE, 0).step("turn core dumps off")?;
         sys::drop_capabilities().step("drop capabilities")?;
-        // This keeps runs out of the memory and descriptors of the launcher and the keepers.
+        // This keeps runs out of the memory and descriptors of the launcher and the reapers.
         sys::set_attribute(sys::PR_SET_DUMPABLE, 0).step("forbid tracing")?;
         features.landlock_abi = if setup.namespaces {
-            landlock::seal_root(setup, family.proc())?
+            landlock::seal_root(setup, tree.proc())?
         } else {
             landlock::confine(setup)?
         };
-        let listener = sys::install_filter(filter, !setup.questions.is_empty())
+        let listener = sys::install_filter(filter, !setup.brokered.is_empty())
             .step("install the seccomp filter")?;
         if let Some(listener) = listener {
-            tell_warden(warden::DOOR, &door)?;
-            tell_warden(warden::LISTENER, &listener)?;
+            tell_monitor(link::DOOR, &door)?;
+            tell_monitor(link::LISTENER, &listener)?;
         }
     }
-    Ok(Confined { family, door, features })
+    Ok(Confined { tree, door, features })
 }

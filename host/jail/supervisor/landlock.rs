@@ -3,7 +3,8 @@
 use std::{fs::File, io, os::fd::OwnedFd};
 
 use crate::{
-    Failure, Step, root,
+    failure::{Failure, Step},
+    root,
     sys::{self, O_PATH},
     wire::Setup,
 };
@@ -86,7 +87,7 @@ pub fn confine(setup: &Setup) -> Result<i32, Failure> {
         return Err(sys::errno(sys::EOPNOTSUPP))
             .step(format_args!("use Landlock ABI {abi}, as {LEAST_ABI} (Linux 6.2) is needed"));
     }
-    // The warden makes every connection, so a run needs to make none.
+    // The monitor makes every connection, so a run needs to make none.
     let ruleset = Ruleset::new(abi, CONNECT_TCP).step("make a Landlock ruleset")?;
     for bind in &setup.binds {
         let access = if bind.writable { WRITE } else { READ };

@@ -16,7 +16,7 @@ use std::{
 };
 
 use crate::{
-    Failure, Step,
+    failure::{Failure, Step},
     sys::{self, *},
     wire::{Bind, Setup},
 };

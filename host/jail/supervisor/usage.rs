@@ -8,14 +8,11 @@ use std::{
 };
 
 use crate::{
-    family::{Family, field},
-    keeper,
+    limits::{THREADS_PER_PROCESS, signal_for},
+    process_tree::{ProcessTree, field},
     sys::{self, SIGKILL},
     wire::Limit,
 };
-
-/// The process limit allows this many threads for each process, on average.
-pub const THREADS_PER_PROCESS: u64 = 16;
 
 /// How often the limits are checked while a run is busy.
 pub const PERIOD: Duration = Duration::from_millis(50);
@@ -25,13 +22,13 @@ pub struct Watch {
     max_processes: Option<u64>,
     /// The sandbox's own `/dev/shm`.
     pub shared_memory: Option<File>,
-    looks: u64,
-    /// The threads and bytes that the last look found, and for how many looks they have not changed.
+    scans: u64,
+    /// The threads and bytes that the last scan found, and for how many scans they have not changed.
     steady: ((u64, u64), u32),
 }
 
 struct Run {
-    keeper: i32,
+    reaper: i32,
     processes: Vec<i32>,
     threads: u64,
     private: u64,
@@ -46,32 +43,32 @@ impl Watch {
             max_memory,
             max_processes,
             shared_memory: None,
-            looks: 0,
+            scans: 0,
             steady: Default::default(),
         }
     }
 
-    /// Takes one look, and returns how long to wait for the next, unless no run is alive.
-    pub fn look(&mut self, family: &Family, launcher: i32) -> Option<Duration> {
+    /// Takes one scan, and returns how long to wait for the next, unless no run is alive.
+    pub fn scan(&mut self, tree: &ProcessTree, launcher: i32) -> Option<Duration> {
         let began = Instant::now();
-        let look = family.look();
-        // Reading every descriptor is slow, so most looks leave it out.
-        let with_files = self.max_memory.is_some() && self.looks.is_multiple_of(8);
-        self.looks += 1;
-        let keepers = look.children(launcher).into_iter();
-        let mut runs: Vec<_> = keepers
-            .map(|keeper| Run::measure(family, keeper, look.descendants(keeper), with_files))
+        let scan = tree.scan();
+        // Reading every descriptor is slow, so most scans leave it out.
+        let with_files = self.max_memory.is_some() && self.scans.is_multiple_of(8);
+        self.scans += 1;
+        let reapers = scan.children(launcher).into_iter();
+        let mut runs: Vec<_> = reapers
+            .map(|reaper| Run::measure(tree, reaper, scan.descendants(reaper), with_files))
             .collect();
 
         let load = |run: &Run| (run.processes.len() as u64).max(run.threads / THREADS_PER_PROCESS);
         if self.max_processes.is_some_and(|max| runs.iter().map(load).sum::<u64>() > max) {
-            end(family, runs.iter().max_by_key(|run| load(run)), Limit::Processes);
+            end(tree, runs.iter().max_by_key(|run| load(run)), Limit::Processes);
         } else if self.has_too_much_memory(&runs) {
             // So far, pages shared after a fork were counted once for each process.
-            runs.iter_mut().for_each(|run| run.apportion(family));
+            runs.iter_mut().for_each(|run| run.apportion(tree));
             if self.has_too_much_memory(&runs) {
                 end(
-                    family,
+                    tree,
                     runs.iter().max_by_key(|run| run.private + run.shared.max(run.files)),
                     Limit::Memory,
                 );
@@ -103,35 +100,34 @@ impl Watch {
 }
 
 impl Run {
-    fn measure(family: &Family, keeper: i32, processes: Vec<i32>, with_files: bool) -> Self {
-        let mut run = Self { keeper, processes, threads: 0, private: 0, shared: 0, files: 0 };
+    fn measure(tree: &ProcessTree, reaper: i32, processes: Vec<i32>, with_files: bool) -> Self {
+        let mut run = Self { reaper, processes, threads: 0, private: 0, shared: 0, files: 0 };
         let mut files = HashMap::new();
         for &pid in &run.processes {
-            let status = status_of(family, pid);
+            let status = status_of(tree, pid);
             let (private, shared) = resident(&status);
             run.threads += field(&status, "Threads:");
             run.private += private;
             run.shared += shared;
             if with_files {
-                files.extend(
-                    family.list(pid, "fd").into_iter().filter_map(|fd| memory_file(pid, fd)),
-                );
+                files
+                    .extend(tree.list(pid, "fd").into_iter().filter_map(|fd| memory_file(pid, fd)));
             }
         }
         run.files = files.values().sum();
         run
     }
 
-    fn apportion(&mut self, family: &Family) {
+    fn apportion(&mut self, tree: &ProcessTree) {
         (self.private, self.shared) = (0, 0);
         for &pid in &self.processes {
-            let shares = family.read(pid, "smaps_rollup");
+            let shares = tree.read(pid, "smaps_rollup");
             let (private, shared) = match (
                 field(&shares, "Pss_Anon:") + field(&shares, "SwapPss:"),
                 field(&shares, "Pss_Shmem:"),
             ) {
                 // A process can hide its shares, but not its status.
-                (0, 0) => resident(&status_of(family, pid)),
+                (0, 0) => resident(&status_of(tree, pid)),
                 (private, shared) => (private << 10, shared << 10),
             };
             self.private += private;
@@ -141,12 +137,12 @@ impl Run {
 }
 
 /// A process's status. If its first thread has exited, only the others tell of its memory.
-fn status_of(family: &Family, pid: i32) -> String {
-    let status = family.read(pid, "status");
+fn status_of(tree: &ProcessTree, pid: i32) -> String {
+    let status = tree.read(pid, "status");
     if status.contains("\nVmRSS:") {
         return status;
     }
-    family.list(pid, "task").last().map_or(status, |thread| family.read(thread, "status"))
+    tree.list(pid, "task").last().map_or(status, |thread| tree.read(thread, "status"))
 }
 
 /// The private and the shared bytes of a status. Pages of files do not count: they can be dropped.
@@ -166,9 +162,9 @@ fn memory_file(pid: i32, fd: i32) -> Option<(u64, u64)> {
         .map(|file| (file.ino(), file.blocks() * 512))
 }
 
-fn end(family: &Family, run: Option<&Run>, limit: Limit) {
+fn end(tree: &ProcessTree, run: Option<&Run>, limit: Limit) {
     let Some(run) = run else { return };
-    // The keeper hears first, so that it knows the reason when it sees the deaths.
-    family.signal(run.keeper, keeper::signal_for(limit));
-    run.processes.iter().for_each(|&pid| family.signal(pid, SIGKILL));
+    // The reaper hears first, so that it knows the reason when it sees the deaths.
+    tree.signal(run.reaper, signal_for(limit));
+    run.processes.iter().for_each(|&pid| tree.signal(pid, SIGKILL));
 }

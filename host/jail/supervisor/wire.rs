@@ -168,7 +168,7 @@ enums! {
     }
 
     /// A system call that the supervisor answers in the Landlock tier.
-    Question {
+    Request {
         Socket,
         Bind,
         Listen,
@@ -201,7 +201,7 @@ structs! {
         /// The seccomp program. Without one, nothing is confined.
         filter: Option<Vec<u8>>,
         /// The system calls that the filter sends to the supervisor.
-        questions: Vec<(i32, Question)>,
+        brokered: Vec<(i32, Request)>,
         /// As the third argument of `kill`, this lets the supervisor's own calls pass the filter.
         password: u64,
         binds: Vec<Bind>,

@@ -4,44 +4,17 @@
 //! ranges of call numbers, which refusing the x32 ABI and calls newer than the policy takes.
 
 mod policy;
+mod rule;
 
 use libc::{
     BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W,
     SECCOMP_RET_ALLOW, SECCOMP_RET_ERRNO, SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_USER_NOTIF,
 };
 
-use crate::{Tier, wire::Question};
+use self::rule::{Action, Row, Test};
+use crate::{Tier, wire::Request};
 
 const AUDIT_ARCH: u32 = if cfg!(target_arch = "x86_64") { 0xc000_003e } else { 0xc000_00b7 };
-
-/// One rule. The first row that matches a call decides, and a call that none matches is allowed.
-struct Row {
-    syscalls: &'static [i64],
-    /// All of these must hold.
-    when: &'static [Test],
-    then: Action,
-}
-
-/// A test of the low half of the argument with this index, which is all of an `int`.
-#[derive(Clone, Copy)]
-enum Test {
-    Is(u32, u32),
-    IsNot(u32, u32),
-    HasAny(u32, u32),
-    /// The argument, under a mask, is a value.
-    Masked(u32, u32, u32),
-    /// The high half is not zero.
-    IsWide(u32),
-    /// The whole argument is the supervisor's password.
-    IsPassword(u32),
-}
-
-#[derive(Clone, Copy)]
-enum Action {
-    Allow,
-    Fail(i32),
-    Ask(Question),
-}
 
 /// A `struct sock_filter`.
 #[derive(Clone, Copy)]
@@ -56,7 +29,7 @@ struct Instruction {
 const MISS: u8 = u8::MAX;
 
 /// The program for a tier, and the calls that it sends to the supervisor.
-pub(crate) fn build(tier: Tier, password: u64) -> (Vec<u8>, Vec<(i32, Question)>) {
+pub(crate) fn build(tier: Tier, password: u64) -> (Vec<u8>, Vec<(i32, Request)>) {
     let own = if tier == Tier::Landlock { policy::LANDLOCK } else { policy::NAMESPACES };
     let mut program = vec![
         load(4),
@@ -66,11 +39,11 @@ pub(crate) fn build(tier: Tier, password: u64) -> (Vec<u8>, Vec<(i32, Question)>
         jump(BPF_JGT, policy::NEWEST as u32, 0, 1),
         verdict(Action::Fail(libc::ENOSYS)),
     ];
-    let mut questions = Vec::new();
+    let mut brokered = Vec::new();
     for row in policy::BOTH.iter().chain(own).filter(|row| !row.syscalls.is_empty()) {
         program.extend(compile(row, password));
-        if let Action::Ask(question) = row.then {
-            questions.extend(row.syscalls.iter().map(|&number| (number as i32, question)));
+        if let Action::Broker(request) = row.then {
+            brokered.extend(row.syscalls.iter().map(|&number| (number as i32, request)));
         }
     }
     program.push(verdict(Action::Allow));
@@ -82,7 +55,7 @@ pub(crate) fn build(tier: Tier, password: u64) -> (Vec<u8>, Vec<(i32, Question)>
         ]
         .concat()
     };
-    (program.into_iter().flat_map(encode).collect(), questions)
+    (program.into_iter().flat_map(encode).collect(), brokered)
 }
 
 fn compile(row: &Row, password: u64) -> Vec<Instruction> {
@@ -140,7 +113,7 @@ fn verdict(action: Action) -> Instruction {
     let value = match action {
         Action::Allow => SECCOMP_RET_ALLOW,
         Action::Fail(errno) => SECCOMP_RET_ERRNO | errno as u32,
-        Action::Ask(_) => SECCOMP_RET_USER_NOTIF,
+        Action::Broker(_) => SECCOMP_RET_USER_NOTIF,
     };
     plain(BPF_RET, value)
 }

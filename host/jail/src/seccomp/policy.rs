@@ -2,12 +2,12 @@
 
 use libc::*;
 
-use super::{
-    Action::{Allow, Ask, Fail},
+use super::rule::{
+    Action::{Allow, Broker, Fail},
     Row,
     Test::*,
 };
-use crate::wire::Question;
+use crate::wire::Request;
 
 /// The newest call that this table has judged. Later ones, and the x32 ABI's, do not exist for runs.
 pub(super) const NEWEST: i64 = FILE_SETATTR;
@@ -96,11 +96,11 @@ pub(super) const NAMESPACES: &[Row] = rows! {
 };
 
 pub(super) const LANDLOCK: &[Row] = rows! {
-    // Landlock knows ports but not addresses, and no Unix sockets, so the warden handles sockets.
-    [SYS_socket] => Ask(Question::Socket);
-    [SYS_bind] => Ask(Question::Bind);
-    [SYS_listen] => Ask(Question::Listen);
-    [SYS_connect] => Ask(Question::Connect);
+    // Landlock knows ports but not addresses, and no Unix sockets, so the monitor handles sockets.
+    [SYS_socket] => Broker(Request::Socket);
+    [SYS_bind] => Broker(Request::Bind);
+    [SYS_listen] => Broker(Request::Listen);
+    [SYS_connect] => Broker(Request::Connect);
     // A pair of streams reaches only itself. One of datagrams can send to any path.
     [SYS_socketpair] if [Is(0, AF_UNIX as u32), Masked(1, 0xf, SOCK_STREAM as u32)] => Allow;
     [SYS_socketpair] if [Is(0, AF_UNIX as u32), Masked(1, 0xf, SOCK_SEQPACKET as u32)] => Allow;
@@ -109,17 +109,17 @@ pub(super) const LANDLOCK: &[Row] = rows! {
     [SYS_sendto, SYS_sendmmsg] if [HasAny(3, MSG_FASTOPEN as u32)] => Fail(EOPNOTSUPP);
     [SYS_sendmsg] if [HasAny(2, MSG_FASTOPEN as u32)] => Fail(EOPNOTSUPP);
 
-    // The launcher must be able to end runs after the warden has died.
+    // The launcher must be able to end runs after the monitor has died.
     [SYS_kill] if [IsPassword(2)] => Allow;
-    // Process ids are the host's, so the warden checks that each is a run's.
-    [SYS_kill] => Ask(Question::Kill);
+    // Process ids are the host's, so the monitor checks that each is a run's.
+    [SYS_kill] => Broker(Request::Kill);
     [SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo, SYS_sched_setaffinity,
      SYS_sched_setparam, SYS_sched_setscheduler, SYS_sched_setattr, SYS_migrate_pages,
-     SYS_move_pages] if [IsNot(0, 0)] => Ask(Question::FirstIsProcess);
+     SYS_move_pages] if [IsNot(0, 0)] => Broker(Request::FirstIsProcess);
     // They can name all of the user's processes at once.
     [SYS_setpriority] if [IsNot(0, PRIO_PROCESS as _)] => Fail(EPERM);
     [SYS_ioprio_set] if [IsNot(0, IOPRIO_WHO_PROCESS)] => Fail(EPERM);
-    [SYS_setpriority, SYS_ioprio_set] if [IsNot(1, 0)] => Ask(Question::SecondIsProcess);
+    [SYS_setpriority, SYS_ioprio_set] if [IsNot(1, 0)] => Broker(Request::SecondIsProcess);
     // It names its target by a descriptor, which could change after a check.
     [SYS_pidfd_send_signal] => Fail(ENOSYS);
     // A file's owner gets signals when it is ready.
@@ -129,14 +129,14 @@ pub(super) const LANDLOCK: &[Row] = rows! {
     [SYS_ioctl] if [Is(1, SIOCSPGRP)] => Fail(EPERM);
 
     // Landlock would let any file's mode and group be changed.
-    ["x86_64" SYS_chmod] => Ask(Question::Chmod);
-    [SYS_fchmod] => Ask(Question::Fchmod);
-    [SYS_fchmodat] => Ask(Question::Fchmodat);
-    [FCHMODAT2] => Ask(Question::Fchmodat2);
-    ["x86_64" SYS_chown] => Ask(Question::Chown);
-    ["x86_64" SYS_lchown] => Ask(Question::Lchown);
-    [SYS_fchown] => Ask(Question::Fchown);
-    [SYS_fchownat] => Ask(Question::Fchownat);
+    ["x86_64" SYS_chmod] => Broker(Request::Chmod);
+    [SYS_fchmod] => Broker(Request::Fchmod);
+    [SYS_fchmodat] => Broker(Request::Fchmodat);
+    [FCHMODAT2] => Broker(Request::Fchmodat2);
+    ["x86_64" SYS_chown] => Broker(Request::Chown);
+    ["x86_64" SYS_lchown] => Broker(Request::Lchown);
+    [SYS_fchown] => Broker(Request::Fchown);
+    [SYS_fchownat] => Broker(Request::Fchownat);
     // And its attributes, of which an ACL sets the mode.
     [SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SETXATTRAT, SYS_removexattr, SYS_lremovexattr,
      SYS_fremovexattr, REMOVEXATTRAT, FILE_SETATTR] => Fail(EOPNOTSUPP);
@@ -144,8 +144,8 @@ pub(super) const LANDLOCK: &[Row] = rows! {
     [SYS_ioctl] if [Is(1, FS_IOC_SETFLAGS as u32)] => Fail(EOPNOTSUPP);
     [SYS_ioctl] if [Is(1, FS_IOC_FSSETXATTR)] => Fail(EOPNOTSUPP);
     [SYS_ioctl] if [Is(1, FS_IOC_ENABLE_VERITY)] => Fail(EOPNOTSUPP);
-    // `/dev/pts` holds the user's terminals too, so the warden opens a run's own for it.
-    [SYS_ioctl] if [Is(1, TIOCGPTPEER as u32)] => Ask(Question::OpenTerminal);
+    // `/dev/pts` holds the user's terminals too, so the monitor opens a run's own for it.
+    [SYS_ioctl] if [Is(1, TIOCGPTPEER as u32)] => Broker(Request::OpenTerminal);
     // System V objects and message queues are shared with the host, and have no path for Landlock.
     [SYS_shmget, SYS_shmat, SYS_shmctl, SYS_semget, SYS_semop, SYS_semtimedop, SYS_semctl, SYS_msgget,
      SYS_msgsnd, SYS_msgrcv, SYS_msgctl, SYS_mq_open, SYS_mq_unlink] => Fail(ENOSYS);

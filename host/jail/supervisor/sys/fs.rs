@@ -8,7 +8,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{c_string, constants::*, own, syscall};
+use super::{
+    call::{c_string, own, syscall},
+    constants::*,
+};
 
 pub fn open(path: impl AsRef<Path>, flags: i32) -> io::Result<File> {
     open_from(AT_FDCWD, path.as_ref(), flags)

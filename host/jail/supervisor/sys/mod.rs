@@ -1,59 +1,15 @@
 //! The system calls that std lacks, behind safe functions.
 
+mod call;
 mod constants;
 mod fs;
 mod net;
 mod process;
 mod security;
 
-use std::{
-    ffi::{CString, OsStr, c_long},
-    io,
-    os::{
-        fd::{FromRawFd, OwnedFd},
-        unix::ffi::OsStrExt,
-    },
-};
-
+pub use call::errno;
 pub use constants::*;
 pub use fs::*;
 pub use net::*;
 pub use process::*;
 pub use security::*;
-
-/// Makes a system call, passing each argument as one register.
-macro_rules! syscall {
-    ($number:expr $(, $argument:expr)*) => {
-        $crate::sys::raw($number, &[$($argument as usize),*])
-    };
-}
-use syscall;
-
-/// # Safety
-/// The arguments must be what the call expects: pointers valid for as much as it reads and writes.
-unsafe fn raw(number: c_long, arguments: &[usize]) -> io::Result<c_long> {
-    unsafe extern "C" {
-        fn syscall(number: c_long, ...) -> c_long;
-    }
-    let mut all = [0; 6];
-    all[..arguments.len()].copy_from_slice(arguments);
-    // SAFETY: the caller vouches for the arguments.
-    match unsafe { syscall(number, all[0], all[1], all[2], all[3], all[4], all[5]) } {
-        -1 => Err(io::Error::last_os_error()),
-        result => Ok(result),
-    }
-}
-
-/// Takes the descriptor that a system call has just returned.
-fn own(fd: c_long) -> OwnedFd {
-    // SAFETY: this module passes only new descriptors, which nothing else owns.
-    unsafe { OwnedFd::from_raw_fd(fd as i32) }
-}
-
-fn c_string(text: impl AsRef<OsStr>) -> io::Result<CString> {
-    CString::new(text.as_ref().as_bytes()).map_err(|_| errno(EINVAL))
-}
-
-pub fn errno(code: i32) -> io::Error {
-    io::Error::from_raw_os_error(code)
-}

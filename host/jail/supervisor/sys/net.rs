@@ -9,7 +9,10 @@ use std::{
     },
 };
 
-use super::{constants::*, own, syscall};
+use super::{
+    call::{own, syscall},
+    constants::*,
+};
 
 pub fn socket(family: i32, kind: i32, protocol: i32) -> io::Result<OwnedFd> {
     // SAFETY: no pointer is passed.

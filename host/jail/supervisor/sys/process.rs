@@ -14,7 +14,11 @@ use std::{
     time::Duration,
 };
 
-use super::{constants::*, fs, own, syscall};
+use super::{
+    call::{own, syscall},
+    constants::*,
+    fs,
+};
 
 /// Sheds what the host's process passed on: its terminal, signal settings and descriptors. Returns
 /// the control socket, which came as standard input. Must be the program's first act.
@@ -63,7 +67,7 @@ pub fn prepare(command: &mut Command, extra: Option<OwnedFd>) {
     let prepare = move || {
         new_session()?;
         if let Some(extra) = &extra {
-            // SAFETY: 3 is the control socket's number, which a keeper keeps taken for this.
+            // SAFETY: 3 is the control socket's number, which a reaper keeps taken for this.
             unsafe { syscall!(SYS_dup3, extra.as_raw_fd(), 3, 0) }?;
         }
         mask_signals(0)

@@ -6,7 +6,11 @@ use std::{
     os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd},
 };
 
-use super::{constants::*, own, process::set_attribute, syscall};
+use super::{
+    call::{own, syscall},
+    constants::*,
+    process::set_attribute,
+};
 
 /// Gives up every capability, for good: not even root's programs get one back.
 pub fn drop_capabilities() -> io::Result<()> {
@@ -57,7 +61,7 @@ pub fn landlock_enforce(ruleset: &OwnedFd) -> io::Result<()> {
 pub fn install_filter(program: &[u8], listen: bool) -> io::Result<Option<OwnedFd>> {
     const SET_MODE_FILTER: u32 = 1;
     const NEW_LISTENER: u32 = 1 << 3;
-    // Once a question is taken, only a fatal signal interrupts its call, which is thus never done twice.
+    // Once a request is taken, only a fatal signal interrupts its call, which is thus never done twice.
     const WAIT_KILLABLE_RECV: u32 = 1 << 5;
     let flags = if listen { NEW_LISTENER | WAIT_KILLABLE_RECV } else { 0 };
     let header = [program.len() / 8, program.as_ptr() as usize];

@@ -36,7 +36,7 @@ pub(crate) struct Door {
     _server: Server,
 }
 
-struct Keeper {
+struct Handler {
     policy: Arc<Policy>,
     notices: Arc<Notices>,
     /// The hash of the credentials that runs hold. Hashes compare in constant time.
@@ -57,12 +57,12 @@ impl Door {
         }
 
         let notices = Arc::<Notices>::default();
-        let keeper = Arc::new(Keeper {
+        let handler = Arc::new(Handler {
             policy: Arc::clone(policy),
             notices: Arc::clone(&notices),
             password: blake3::hash(BASE64_STANDARD.encode(credentials).as_bytes()),
         });
-        let server = Server::start(listener, move |stream| Arc::clone(&keeper).serve(stream));
+        let server = Server::start(listener, move |stream| Arc::clone(&handler).serve(stream));
         Ok(Self { notices, _server: server.about(SUBJECT)? })
     }
 
@@ -93,7 +93,7 @@ fn proxy_variables(policy: &Policy, door: &str) -> Vec<(String, String)> {
     variables.into_iter().flat_map(both_cases).collect()
 }
 
-impl Keeper {
+impl Handler {
     async fn serve(self: Arc<Self>, stream: TcpStream) {
         let (tunnels, mut opened) = mpsc::channel(1);
         let service = service_fn(|request| async {

@@ -1,6 +1,6 @@
 //! Sockets in the Landlock tier, where runs share the host's network.
 //!
-//! The warden makes each socket, ties it to the loopback, and keeps a copy. Asked to connect, it
+//! The monitor makes each socket, ties it to the loopback, and keeps a copy. Asked to connect, it
 //! checks its own copy of the address and connects its own copy of the socket, so a run has nothing
 //! to swap. A copy would hold a connection open, so it is dropped as soon as it has served.
 
@@ -20,8 +20,7 @@ use std::{
 };
 
 use super::{
-    Answer,
-    caller::{Caller, lies_in, socket_inode, until_nul},
+    caller::{Answer, Caller, lies_in, socket_inode, until_nul},
     listeners,
 };
 use crate::sys::*;

@@ -1,7 +1,7 @@
-//! The Landlock tier's answers to the system calls that Landlock cannot judge.
+//! The syscall broker: the Landlock tier's answers to the calls that Landlock cannot judge.
 //!
 //! A run can change its memory and its descriptors while it waits for an answer. So a call is passed
-//! on to the kernel only if its registers alone make it safe. Any other the warden carries out
+//! on to the kernel only if its registers alone make it safe. Any other the monitor carries out
 //! itself, on its own copy of the arguments.
 
 mod caller;
@@ -18,38 +18,28 @@ use std::{
     sync::Arc,
 };
 
-use caller::Caller;
+use caller::{Answer, Caller};
 use sockets::Sockets;
 
 use crate::{
-    Failure, Step,
-    family::{Family, field},
+    failure::{Failure, Step},
+    process_tree::{ProcessTree, field},
     sys::{self, *},
-    wire::{Question, Setup},
+    wire::{Request, Setup},
 };
 
-pub struct Answerer<'a> {
+pub struct Broker<'a> {
     listener: Arc<Listener>,
-    questions: HashMap<i32, Question>,
-    family: &'a Family,
+    brokered: HashMap<i32, Request>,
+    tree: &'a ProcessTree,
     launcher: i32,
     /// The real paths of the mounts that runs may change.
     writable: Vec<PathBuf>,
     sockets: Sockets,
 }
 
-/// What to do with a call that is not refused.
-enum Answer {
-    /// Let the kernel carry it out.
-    Pass,
-    /// It has been carried out, and returns 0.
-    Done,
-    /// It has its answer, or a thread will give it.
-    Given,
-}
-
-impl<'a> Answerer<'a> {
-    /// Fails if this machine would not let the warden answer.
+impl<'a> Broker<'a> {
+    /// Fails if this machine would not let the monitor answer.
     pub fn check_machine(setup: &Setup) -> Result<(), Failure> {
         let yama = fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
         if field(&yama, "") >= 2 {
@@ -65,7 +55,7 @@ impl<'a> Answerer<'a> {
     pub fn new(
         listener: OwnedFd,
         setup: &Setup,
-        family: &'a Family,
+        tree: &'a ProcessTree,
         launcher: i32,
         door: u16,
     ) -> Self {
@@ -73,8 +63,8 @@ impl<'a> Answerer<'a> {
             setup.binds.iter().filter(|bind| bind.writable).map(|bind| bind.source.clone());
         Self {
             listener: Arc::new(Listener::new(listener)),
-            questions: setup.questions.iter().copied().collect(),
-            family,
+            brokered: setup.brokered.iter().copied().collect(),
+            tree,
             launcher,
             writable: writable.collect(),
             sockets: Sockets::new(setup.host_network, door),
@@ -105,10 +95,10 @@ impl<'a> Answerer<'a> {
     }
 
     fn sweep(&mut self) {
-        let processes = self.family.look().descendants(self.launcher);
+        let processes = self.tree.scan().descendants(self.launcher);
         let descriptors = processes
             .into_iter()
-            .flat_map(|pid| self.family.list(pid, "fd").into_iter().map(move |fd| (pid, fd)));
+            .flat_map(|pid| self.tree.list(pid, "fd").into_iter().map(move |fd| (pid, fd)));
         self.sockets.keep_only(
             &descriptors.filter_map(|(pid, fd)| caller::socket_inode(pid, fd).ok()).collect(),
         );
@@ -116,33 +106,33 @@ impl<'a> Answerer<'a> {
 
     fn answer(&mut self, caller: &Caller<'_>) -> io::Result<Answer> {
         let [first, second, ..] = caller.integers();
-        match *self.questions.get(&caller.call.syscall).ok_or_else(|| errno(ENOSYS))? {
-            Question::Socket => {
+        match *self.brokered.get(&caller.call.syscall).ok_or_else(|| errno(ENOSYS))? {
+            Request::Socket => {
                 if self.sockets.wants_sweep() {
                     self.sweep();
                 }
                 self.sockets.create(caller)
             }
-            Question::Bind => {
+            Request::Bind => {
                 self.release_closed_ports();
                 self.sockets.bind(caller)
             }
-            Question::Listen => self.sockets.listen(caller),
-            Question::Connect => self.sockets.connect(caller, &self.writable),
+            Request::Listen => self.sockets.listen(caller),
+            Request::Connect => self.sockets.connect(caller, &self.writable),
             // A run's own group lies in its own session.
-            Question::Kill if first == 0 => Ok(Answer::Pass),
-            Question::Kill if first < 0 => self.check_group(first.wrapping_neg()),
-            Question::Kill | Question::FirstIsProcess => self.check_process(first),
-            Question::SecondIsProcess => self.check_process(second),
-            Question::OpenTerminal => self.open_terminal(caller),
+            Request::Kill if first == 0 => Ok(Answer::Pass),
+            Request::Kill if first < 0 => self.check_group(first.wrapping_neg()),
+            Request::Kill | Request::FirstIsProcess => self.check_process(first),
+            Request::SecondIsProcess => self.check_process(second),
+            Request::OpenTerminal => self.open_terminal(caller),
             change => metadata::change(caller, change, &self.writable).map(|()| Answer::Done),
         }
     }
 
-    /// Passes a call about a process that some run started: one below a keeper.
+    /// Passes a call about a process that some run started: one below a reaper.
     fn check_process(&self, pid: i32) -> io::Result<Answer> {
-        let parent = self.family.parent_of(pid).ok_or_else(|| errno(ESRCH))?;
-        let above = |&pid: &i32| self.family.parent_of(pid).filter(|&parent| parent > 0);
+        let parent = self.tree.parent_of(pid).ok_or_else(|| errno(ESRCH))?;
+        let above = |&pid: &i32| self.tree.parent_of(pid).filter(|&parent| parent > 0);
         let is_ours = std::iter::successors(Some(parent), above)
             .skip(1)
             .take(1 << 16)
@@ -152,9 +142,9 @@ impl<'a> Answerer<'a> {
 
     /// Passes a call about a group of such processes. No group spans sessions, and each run has its own.
     fn check_group(&self, group: i32) -> io::Result<Answer> {
-        let look = self.family.look();
+        let scan = self.tree.scan();
         let mut processes =
-            look.children(self.launcher).into_iter().flat_map(|keeper| look.descendants(keeper));
+            scan.children(self.launcher).into_iter().flat_map(|reaper| scan.descendants(reaper));
         let is_ours = group > 1
             && group != self.launcher
             && processes.any(|pid| sys::group_of(pid).is_ok_and(|found| found == group));
@@ -165,7 +155,7 @@ impl<'a> Answerer<'a> {
     fn open_terminal(&self, caller: &Caller<'_>) -> io::Result<Answer> {
         let [master, _, flags, ..] = caller.integers();
         let index = || {
-            let info = self.family.read(caller.call.thread, &format!("fdinfo/{master}"));
+            let info = self.tree.read(caller.call.thread, &format!("fdinfo/{master}"));
             info.contains("tty-index:")
                 .then(|| field(&info, "tty-index:"))
                 .ok_or_else(|| errno(ENOTTY))
@@ -180,7 +170,7 @@ impl<'a> Answerer<'a> {
     }
 }
 
-impl AsFd for Answerer<'_> {
+impl AsFd for Broker<'_> {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.listener.as_fd()
     }

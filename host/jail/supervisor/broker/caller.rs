@@ -15,8 +15,17 @@ use std::{
     sync::Arc,
 };
 
-use super::Answer;
 use crate::sys::*;
+
+/// What to do with a call that is not refused.
+pub enum Answer {
+    /// Let the kernel carry it out.
+    Pass,
+    /// It has been carried out, and returns 0.
+    Done,
+    /// It has its answer, or a thread will give it.
+    Given,
+}
 
 pub struct Caller<'a> {
     pub listener: &'a Arc<Listener>,

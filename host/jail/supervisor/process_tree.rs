@@ -13,22 +13,22 @@ use std::{
 use crate::sys::{self, O_DIRECTORY, O_RDONLY, SIGKILL, WNOHANG};
 
 /// A view of processes through a proc file system.
-pub struct Family {
+pub struct ProcessTree {
     proc: File,
     /// Whether `proc` is the host's, whose ids differ from this process's own.
     foreign: bool,
     password: u64,
 }
 
-/// One look at who is whose child.
-pub struct Look<'a> {
-    family: &'a Family,
+/// One reading of who is whose child.
+pub struct Scan<'a> {
+    tree: &'a ProcessTree,
     /// For kernels that list no children: every process under its parent.
     scanned: OnceCell<HashMap<i32, Vec<i32>>>,
     listed: bool,
 }
 
-impl Family {
+impl ProcessTree {
     pub fn open(foreign: bool, password: u64) -> io::Result<Self> {
         Ok(Self { proc: sys::open("/proc", O_DIRECTORY)?, foreign, password })
     }
@@ -56,9 +56,9 @@ impl Family {
         self.read(pid, "stat").rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
     }
 
-    pub fn look(&self) -> Look<'_> {
+    pub fn scan(&self) -> Scan<'_> {
         let listed = sys::open_at(&self.proc, "thread-self/children", O_RDONLY).is_ok();
-        Look { family: self, scanned: OnceCell::new(), listed }
+        Scan { tree: self, scanned: OnceCell::new(), listed }
     }
 
     pub fn signal(&self, pid: i32, signal: i32) {
@@ -67,11 +67,11 @@ impl Family {
 
     /// Kills each child of this process that `spare` does not want, with its descendants.
     pub fn kill_children(&self, spare: impl Fn(i32) -> bool) {
-        let look = self.look();
+        let scan = self.scan();
         let own_id = self.read("self", "stat").split(' ').next().and_then(|id| id.parse().ok());
-        for child in own_id.map(|id| look.children(id)).unwrap_or_default() {
+        for child in own_id.map(|id| scan.children(id)).unwrap_or_default() {
             let Some(pid) = self.local_id(child).filter(|&pid| !spare(pid)) else { continue };
-            let below = look.descendants(child);
+            let below = scan.descendants(child);
             // Killing the group catches, in one stroke, processes that fork faster than a walk.
             if let Some(group) = sys::group_of(pid)
                 .ok()
@@ -121,15 +121,20 @@ impl Family {
     }
 }
 
-impl Look<'_> {
+impl Scan<'_> {
     pub fn children(&self, pid: i32) -> Vec<i32> {
-        let family = self.family;
+        let tree = self.tree;
         if !self.listed {
-            return self.scanned.get_or_init(|| self.scan()).get(&pid).cloned().unwrap_or_default();
+            return self
+                .scanned
+                .get_or_init(|| self.read_all())
+                .get(&pid)
+                .cloned()
+                .unwrap_or_default();
         }
         let mut children = Vec::new();
-        for thread in family.list(pid, "task") {
-            let list = family.read(pid, &format!("task/{thread}/children"));
+        for thread in tree.list(pid, "task") {
+            let list = tree.read(pid, &format!("task/{thread}/children"));
             children.extend(list.split_whitespace().filter_map(|child| child.parse::<i32>().ok()));
         }
         children
@@ -144,12 +149,12 @@ impl Look<'_> {
         found
     }
 
-    fn scan(&self) -> HashMap<i32, Vec<i32>> {
+    fn read_all(&self) -> HashMap<i32, Vec<i32>> {
         let mut children: HashMap<i32, Vec<i32>> = HashMap::new();
-        let all = sys::open_at(&self.family.proc, ".", O_DIRECTORY)
+        let all = sys::open_at(&self.tree.proc, ".", O_DIRECTORY)
             .map(|proc| sys::numbered_entries(&proc));
         for pid in all.unwrap_or_default() {
-            if let Some(parent) = self.family.parent_of(pid) {
+            if let Some(parent) = self.tree.parent_of(pid) {
                 children.entry(parent).or_default().push(pid);
             }
         }

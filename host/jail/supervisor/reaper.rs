@@ -12,30 +12,23 @@ use std::{
 
 use crate::{
     cgroup::OomKills,
-    family::Family,
+    limits::signal_for,
+    process_tree::ProcessTree,
     sys::{self, POLLIN, SIGCHLD, SIGINT, SIGUSR1, SIGUSR2, WNOHANG},
     wire::{self, Command, Exit, Limit},
 };
 
-/// The signal by which the warden tells a keeper that its run has passed a limit.
-pub const fn signal_for(limit: Limit) -> i32 {
-    match limit {
-        Limit::Memory => SIGUSR1,
-        Limit::Processes => SIGUSR2,
-    }
-}
-
-/// What a keeper takes over from the launcher.
-pub struct Keeper {
-    pub family: Family,
-    /// The warden's id as a keeper sees it: 0 from inside a process namespace.
-    pub warden: i32,
+/// What a reaper takes over from the launcher.
+pub struct Reaper {
+    pub tree: ProcessTree,
+    /// The monitor's id as a reaper sees it: 0 from inside a process namespace.
+    pub monitor: i32,
     pub oom_kills: Option<OomKills>,
 }
 
-impl Keeper {
-    /// Keeps a run until its last process is gone. `fds` are those of a [`wire::SPAWN`].
-    pub fn keep(&self, fds: Vec<OwnedFd>) -> io::Result<()> {
+impl Reaper {
+    /// Starts a run, and serves it until its last process is gone. `fds` are those of a [`wire::SPAWN`].
+    pub fn run(&self, fds: Vec<OwnedFd>) -> io::Result<()> {
         let mut fds = fds.into_iter();
         let mut next = || fds.next().ok_or_else(|| sys::errno(sys::EMFILE));
         let (channel, streams) = (UnixStream::from(next()?), [next()?, next()?, next()?]);
@@ -61,7 +54,7 @@ impl Keeper {
                     Ok(Some((pid, status))) if pid == first && !exited => {
                         exited = true;
                         let was_killed = !status.success() && oom_kills() > earlier_kills;
-                        // The warden's word may have come just before its kill.
+                        // The monitor's word may have come just before its kill.
                         let limit = was_killed
                             .then_some(Limit::Memory)
                             .or_else(|| self.limit_passed(&signals));
@@ -78,7 +71,7 @@ impl Keeper {
             if told {
                 match (&channel).read(&mut order) {
                     Ok(1) if order == [wire::INTERRUPT] && !exited => {
-                        self.family.signal(-first, SIGINT)
+                        self.tree.signal(-first, SIGINT)
                     }
                     Ok(1) => {}
                     _ => break None,
@@ -86,17 +79,17 @@ impl Keeper {
             }
         };
         let mut status = None;
-        self.family
+        self.tree
             .end_all(|pid, ended| status = status.or((pid == first && !exited).then_some(ended)));
         status.map_or(Ok(()), |status| report(Exit { code: code(status), limit }))
     }
 
-    /// Takes the pending signals, and returns the limit that the warden says is passed.
+    /// Takes the pending signals, and returns the limit that the monitor says is passed.
     fn limit_passed(&self, signals: &sys::Signals) -> Option<Limit> {
         std::iter::from_fn(|| signals.take()).find_map(|signal| {
             [Limit::Memory, Limit::Processes]
                 .into_iter()
-                .find(|&limit| signal == (signal_for(limit), Some(self.warden)))
+                .find(|&limit| signal == (signal_for(limit), Some(self.monitor)))
         })
     }
 }

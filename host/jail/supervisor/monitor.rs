@@ -7,24 +7,17 @@ use std::{
 };
 
 use crate::{
-    Failure, Step,
-    answer::Answerer,
+    broker::Broker,
     cgroup::Cgroup,
-    family::Family,
+    dial,
+    failure::{Failure, Step},
     launcher::{self, Origin},
+    link::{DOOR, LISTENER, SHARED_MEMORY},
+    process_tree::ProcessTree,
     sys::*,
     usage::{PERIOD, Watch},
     wire::{self, Setup},
 };
-
-/// From the launcher: a run has started.
-pub const WAKE: u8 = b'w';
-/// From the launcher, with the sandbox's `/dev/shm`.
-pub const SHARED_MEMORY: u8 = b'm';
-/// From the launcher, with the door.
-pub const DOOR: u8 = b'o';
-/// From the launcher, after the door, with the seccomp listener.
-pub const LISTENER: u8 = b'l';
 
 /// Starts the launcher and watches over it. Returns, in both processes, when the sandbox is empty.
 pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
@@ -33,11 +26,11 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
     let (link, launcher_link) = UnixStream::pair().step("make a socket")?;
     let ids = ids().step("read the user's id")?;
     let (mut cgroup, oom_kills) = Cgroup::create(setup, ids.0).unzip();
-    let mut origin = Origin { warden: std::process::id() as i32, ids, oom_kills };
-    if !setup.questions.is_empty() {
-        // What the warden does for a run, it must do with no more rights than the run has.
+    let mut origin = Origin { monitor: std::process::id() as i32, ids, oom_kills };
+    if !setup.brokered.is_empty() {
+        // What the monitor does for a run, it must do with no more rights than the run has.
         drop_capabilities().step("drop capabilities")?;
-        Answerer::check_machine(setup)?;
+        Broker::check_machine(setup)?;
     }
 
     let network = if setup.host_network { 0 } else { CLONE_NEWNET };
@@ -61,51 +54,51 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
     };
     drop(launcher_link);
 
-    let family = Family::open(false, 0).step("open /proc")?;
-    // The warden may hold many sockets for runs.
+    let tree = ProcessTree::open(false, 0).step("open /proc")?;
+    // The monitor may hold many sockets for runs.
     let _ = set_limit(RLIMIT_NOFILE, 1 << 14);
     let max_memory = setup.max_memory.filter(|_| cgroup.is_none());
     let mut watch = Watch::new(max_memory, setup.max_processes);
-    let (mut answerer, mut door, mut next_look) = (None::<Answerer>, 0, None::<Instant>);
+    let (mut broker, mut door, mut next_scan) = (None::<Broker>, 0, None::<Instant>);
     loop {
         // A child that the host forked may hold its end of `control` open, so the host is watched too.
         let watched = [
             (Some(control.as_fd()), POLLRDHUP),
             (host.as_ref().map(AsFd::as_fd), POLLIN),
             (Some(link.as_fd()), POLLIN),
-            (answerer.as_ref().map(AsFd::as_fd), POLLIN),
+            (broker.as_ref().map(AsFd::as_fd), POLLIN),
         ];
         let [closed, host_gone, told, asked] =
-            poll(watched, next_look.map(|time| time.saturating_duration_since(Instant::now())));
+            poll(watched, next_scan.map(|time| time.saturating_duration_since(Instant::now())));
         if closed || host_gone {
             break;
         }
         if told {
             let Some((what, mut fds)) = receive(&link) else { break };
-            match (what, fds.pop(), &answerer) {
+            match (what, fds.pop(), &broker) {
                 (SHARED_MEMORY, Some(fd), _) => watch.shared_memory = Some(fd.into()),
                 (DOOR, Some(fd), _) => {
                     door = TcpListener::from(fd).local_addr().map_or(0, |address| address.port())
                 }
                 (LISTENER, Some(fd), _) => {
-                    answerer = Some(Answerer::new(fd, setup, &family, launcher, door))
+                    broker = Some(Broker::new(fd, setup, &tree, launcher, door))
                 }
-                (wire::DIAL, Some(fd), Some(answerer)) => {
-                    drop(launcher::dial(fd, |address| answerer.dial(address)))
+                (wire::DIAL, Some(fd), Some(broker)) => {
+                    drop(dial::answer(fd, |address| broker.dial(address)))
                 }
-                _ => next_look = next_look.into_iter().chain([Instant::now() + PERIOD]).min(),
+                _ => next_scan = next_scan.into_iter().chain([Instant::now() + PERIOD]).min(),
             }
-        } else if let Some(answerer) = answerer.as_mut().filter(|_| asked) {
-            answerer.answer_one();
+        } else if let Some(broker) = broker.as_mut().filter(|_| asked) {
+            broker.answer_one();
         }
-        if next_look.is_some_and(|due| due <= Instant::now()) {
-            next_look = watch.look(&family, launcher).map(|pause| Instant::now() + pause);
-            answerer.iter_mut().for_each(Answerer::release_closed_ports);
+        if next_scan.is_some_and(|due| due <= Instant::now()) {
+            next_scan = watch.scan(&tree, launcher).map(|pause| Instant::now() + pause);
+            broker.iter_mut().for_each(Broker::release_closed_ports);
         }
     }
     // The launcher ends the runs and tells the host. What it fails to end is ended here.
     let _ = link.shutdown(Shutdown::Write);
     poll([(Some(link.as_fd()), POLLRDHUP)], Some(Duration::from_secs(1)));
-    family.end_all(|_, _| {});
+    tree.end_all(|_, _| {});
     Ok(())
 }

@@ -8,14 +8,14 @@ use std::{
 };
 
 use super::caller::{Caller, lies_in};
-use crate::{sys::*, wire::Question};
+use crate::{sys::*, wire::Request};
 
 /// Carries out a call of the `chmod` or `chown` family, if its file is in a `writable` folder.
-pub fn change(caller: &Caller<'_>, question: Question, writable: &[PathBuf]) -> io::Result<()> {
-    use Question::*;
+pub fn change(caller: &Caller<'_>, request: Request, writable: &[PathBuf]) -> io::Result<()> {
+    use Request::*;
 
     let arguments = caller.integers();
-    let (folder, path, flags, values) = match question {
+    let (folder, path, flags, values) = match request {
         Chmod | Chown => (AT_FDCWD, caller.path(0)?, 0, &arguments[1..]),
         Lchown => (AT_FDCWD, caller.path(0)?, AT_SYMLINK_NOFOLLOW, &arguments[1..]),
         Fchmod | Fchown => (arguments[0], PathBuf::new(), AT_EMPTY_PATH, &arguments[1..]),
@@ -31,7 +31,7 @@ pub fn change(caller: &Caller<'_>, question: Question, writable: &[PathBuf]) -> 
     if !lies_in(&file, writable)? && !in_shared_memory {
         return Err(errno(EPERM));
     }
-    if matches!(question, Chown | Lchown | Fchown | Fchownat) {
+    if matches!(request, Chown | Lchown | Fchown | Fchownat) {
         let id = |value: i32| (value != -1).then_some(value as u32);
         chown(path_of(&file), id(values[0]), id(values[1]))
     } else if file.metadata()?.is_symlink() {

@@ -1,0 +1,10 @@
+//! What the launcher tells the monitor, over the socket between them. Each message is one byte.
+
+/// A run has started.
+pub const WAKE: u8 = b'w';
+/// Carries the sandbox's `/dev/shm`.
+pub const SHARED_MEMORY: u8 = b'm';
+/// Carries the door.
+pub const DOOR: u8 = b'o';
+/// Carries the seccomp listener, and comes after the door.
+pub const LISTENER: u8 = b'l';
