@@ -141,6 +141,21 @@ def test_outside_sockets_are_out_of_reach(each_machine):
         assert_guarded(each_machine, probes, **names)
 
 
+@pytest.mark.parametrize("place", ["workspace", "writable-mount", "read-only-mount"])
+def test_a_hosts_socket_in_a_shared_folder_is_reached(each_machine, place):
+    """A database's socket is given by mounting its folder, whatever the network policy."""
+    folder = each_machine.workspace if place == "workspace" else each_machine.folder / "db"
+    folder.mkdir(exist_ok=True)
+    mounts = [] if place == "workspace" else [{"source": folder, "writable": "writ" in place}]
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(folder / "socket"))
+        server.listen()
+        box = each_machine.open(network="none", mounts=mounts)
+        path = "socket" if place == "workspace" else str(folder / "socket")
+        is_reached = attempt(box, "socket.socket(socket.AF_UNIX).connect(path)", path=path)
+    assert is_reached == (each_machine.tier == "namespaces" or place != "read-only-mount")
+
+
 def test_outside_processes_are_out_of_reach(each_machine):
     traits = [trait for trait in each_machine.traits if trait == "user"]
     sleep = [sys.executable, machine.__file__, *traits, "--", "/bin/sleep", "600"]

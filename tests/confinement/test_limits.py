@@ -1,9 +1,9 @@
 """Limits on a whole sandbox. Each load is bounded, so a guard that fails harms nothing."""
 
-import time
-
 import pytest
 from support.box import CallError
+from support.host import eventually
+from support.procfs import descendants
 
 MIB = 1 << 20
 HOLD = "import time; time.sleep({})"
@@ -67,16 +67,31 @@ def test_the_disk_limit_ends_runs_and_refuses_writes(each_tier):
     assert each_tier.open().shell(fill.format(0.3)).exit_code == 0
 
 
+def test_the_disk_limit_ends_what_a_run_left_in_the_background(each_tier):
+    box = each_tier.open(max_disk=16 * MIB)
+    fill = "until test -e go; do sleep 0.05; done; head -c 20M /dev/urandom > big; sleep 600"
+    assert box.shell(f"({fill}) &").exit_code == 0
+    assert box.shell("sleep 600", timeout_ms=500).timed_out
+    (box.workspace / "go").touch()
+    eventually(lambda: len(descendants(box.host.pid)) == 2)
+    assert (box.workspace / "big").exists()
+
+
 def test_the_lifetime_ends_every_run(each_tier):
-    box = each_tier.open(lifetime_ms=2000)
-    box.shell("(while :; do echo >> beat; sleep 0.02; done) &")
-    assert box.shell("sleep 600").limit == "lifetime"
+    # On a busy machine a short lifetime can be over before the runs have begun.
+    for lifetime_ms in (1000, 4000, 16_000):
+        box = each_tier.open(lifetime_ms=lifetime_ms)
+        try:
+            box.shell("sleep 600 &")
+            outcome = box.shell("sleep 600")
+            break
+        except CallError as error:
+            assert "lifetime is over" in error.message
+    assert outcome.limit == "lifetime"
     with pytest.raises(CallError, match="lifetime is over"):
         box.shell("true")
-    time.sleep(0.3)
-    beats = (box.workspace / "beat").read_text()
-    time.sleep(0.3)
-    assert box.call("files.read_text", path="beat").content == beats
+    # Only the monitor and the launcher are left.
+    eventually(lambda: len(descendants(box.host.pid)) == 2)
 
 
 def test_the_default_timeout_can_be_set_and_lifted(host):

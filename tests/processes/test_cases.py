@@ -1,6 +1,7 @@
 """What a run does, through each front end."""
 
 import base64
+import os
 import re
 import time
 
@@ -109,14 +110,28 @@ def test_a_timeout_ends_daemonised_children(box):
 
 
 def test_a_background_child_lives_until_the_sandbox_closes(box):
-    beat = box.workspace / "beat"
-    noisy = "(while head -c 100000 /dev/zero; do echo >> beat; sleep 0.02; done)"
-    assert box.shell(f"(sleep 0.2; {noisy}) & echo ok", timeout_ms=1000).stdout == "ok\n"
-    time.sleep(1)
-    size = eventually(lambda: beat.exists() and beat.stat().st_size)
-    eventually(lambda: beat.stat().st_size > size + 3)
+    assert box.shell("mkfifo alive").exit_code == 0
+    alive = os.open(box.workspace / "alive", os.O_RDONLY | os.O_NONBLOCK)
+    # It begins once its call has returned, and prints more than a pipe holds.
+    noisy = "until test -e go; do sleep 0.02; done; head -c 1000000 /dev/zero && touch printed"
+    assert box.shell(f"exec 5> alive; ({noisy}; sleep 600) & echo ok").stdout == "ok\n"
+    (box.workspace / "go").touch()
+    eventually((box.workspace / "printed").exists)
+    with pytest.raises(BlockingIOError):
+        os.read(alive, 1)
     box.close()
-    assert has_stopped(beat)
+    assert os.read(alive, 1) == b""
+    os.close(alive)
+
+
+def test_a_background_child_outlives_its_runs_time_limit(box):
+    def start():
+        outcome = box.shell("sleep 600 & echo $!", timeout_ms=500)
+        return not outcome.timed_out and outcome.stdout.strip()
+
+    pid = eventually(start)
+    assert box.shell("sleep 600", timeout_ms=600).timed_out
+    assert box.shell(f"kill -0 {pid}").exit_code == 0
 
 
 def test_without_input_a_read_ends_at_once(box):

@@ -7,6 +7,7 @@ import time
 import pytest
 from support.box import OpenError
 from support.host import eventually
+from support.procfs import has_waiting_python
 
 # A warm Python has the command line with which it began to wait.
 IS_WARM = "open('was-warm', 'w').write(str(b'posix' + b\"').read\" in open('/proc/self/cmdline', 'rb').read()))\n"
@@ -81,11 +82,39 @@ def test_each_run_has_fresh_randomness_and_its_own_limits(each_tier):
     source = {"source": IS_WARM + "import random; print(random.random(), hash('a'))"}
     first, second = (run_warm(box, source).stdout.split() for _ in range(2))
     assert first[0] != second[0] and first[1] != second[1]
-    time.sleep(1.1)
-    assert not run_warm(box, source, timeout_ms=1000).timed_out
-    noisy = {"source": IS_WARM + "import os, time; os.write(2, b'x' * 99); time.sleep(60)"}
-    outcome = run_warm(box, noisy, timeout_ms=1000, max_output=10, merge_output=True)
-    assert (outcome.timed_out, outcome.dropped_bytes, outcome.stderr) == (True, 89, "")
+    noisy = {"source": IS_WARM + "import os; os.write(2, b'x' * 99)"}
+    outcome = run_warm(box, noisy, max_output=10, merge_output=True)
+    assert (outcome.dropped_bytes, outcome.stderr) == (89, "")
+
+
+def test_a_warm_runs_clock_starts_with_the_run(each_tier):
+    box = each_tier.open()
+    run_warm(box, {"source": IS_WARM})
+    eventually(lambda: has_waiting_python(box.host.pid))
+    # The Python waits for longer than its time limit, and must still get all of that.
+    assert box.shell("sleep 600", timeout_ms=1000).timed_out
+    began = time.monotonic()
+    outcome = box.python("import time; time.sleep(600)", timeout_ms=1000)
+    elapsed_ms = 1000 * (time.monotonic() - began)
+    assert outcome.timed_out and 1000 <= outcome.duration_ms <= elapsed_ms
+
+
+def test_a_run_reports_only_the_refusals_of_its_own_time(each_tier):
+    def fetch(name):
+        return f"import urllib.request as u\ntry: u.urlopen('http://{name}/')\nexcept OSError: pass"
+
+    def refused(outcome):
+        return [name for name in ("first.test", "second.test") if name in str(outcome.notices)]
+
+    box = each_tier.open(network="none")
+    ended = box.call("process.spawn", program={"shell": "true"})
+    box.call("process.wait", handle=ended, wait_ms=None)
+    run_warm(box, {"source": IS_WARM})
+    eventually(lambda: has_waiting_python(box.host.pid))
+    assert refused(box.python(fetch("first.test"), env=[["COLD", "1"]])) == ["first.test"]
+    assert refused(box.python(IS_WARM + fetch("second.test"))) == ["second.test"]
+    assert (box.workspace / "was-warm").read_text() == "True"
+    assert box.call("process.wait", handle=ended, wait_ms=None).notices == []
 
 
 def test_the_output_cap_holds_from_the_first_byte(host):
@@ -93,7 +122,7 @@ def test_the_output_cap_holds_from_the_first_byte(host):
     for _ in range(20):
         outcome = box.python("import os; os.write(1, b'x' * 3000)", max_output=1000)
         assert outcome.dropped_bytes == 2000
-        time.sleep(0.05)
+        eventually(lambda: has_waiting_python(box.host.pid))
 
 
 def test_a_change_a_moment_ago_is_seen(each_tier):

@@ -29,3 +29,13 @@ def descendants(pid):
 
 def is_running(pid):
     return read(pid, "stat").rpartition(") ")[2][:1] not in ("", "Z")
+
+
+def has_waiting_python(pid):
+    """Whether a Python below it has been started ahead of a run."""
+    return any("posix').read" in read(each, "cmdline") for each in descendants(pid))
+
+
+def descriptors(pid):
+    """How many it has open."""
+    return len(list(Path(f"/proc/{pid}/fd").iterdir()))

@@ -4,6 +4,7 @@ use std::{
     io,
     net::TcpListener,
     os::fd::AsFd,
+    path::PathBuf,
     process::Child,
     sync::{Mutex, PoisonError},
 };
@@ -19,7 +20,7 @@ use crate::{
     Error, Run, Spec, Streams, Tier,
     channel::Channel,
     defer, executable, seccomp,
-    wire::{self, Bind, Command, Dial, Features, Setup, Started},
+    wire::{self, Bind, Command, Dial, Features, Protection, Setup, Started, Wire},
 };
 
 /// A running supervisor.
@@ -28,6 +29,16 @@ pub struct Jail {
     supervisor: Supervisor,
     door: TcpListener,
     features: Features,
+    has_guards: bool,
+}
+
+/// A mount that the host has undone, and that cannot be made again.
+#[derive(Debug)]
+pub struct Lapse {
+    /// Where runs should see it.
+    pub path: PathBuf,
+    /// Why not: `ENOENT` if nothing is there, and `ELOOP` for a link.
+    pub cause: io::Error,
 }
 
 #[derive(Debug)]
@@ -45,11 +56,15 @@ impl Jail {
             .map_err(|cause| failed("start the supervisor", cause))?;
         drop(far);
         let supervisor = Supervisor { control, process: Mutex::new(Some(process)) };
-        supervisor.control.send(&wire::frame(&setup(spec)?), &[]).await?;
+        let setup = setup(spec)?;
+        supervisor.control.send(&wire::frame(&setup), &[]).await?;
         match supervisor.control.message().await? {
-            Some((Started { failure: None, features }, Some(door))) => {
-                Ok(Self { supervisor, door: door.into(), features })
-            }
+            Some((Started { failure: None, features }, Some(door))) => Ok(Self {
+                supervisor,
+                door: door.into(),
+                features,
+                has_guards: !setup.guards.is_empty(),
+            }),
             Some((Started { failure: Some((step, errno)), .. }, _)) => {
                 Err(failed(&step.to_string_lossy(), io::Error::from_raw_os_error(errno)))
             }
@@ -81,6 +96,33 @@ impl Jail {
         drop((far, streams));
         channel.send(&wire::frame(command), &[]).await.map_err(closed)?;
         Ok(Run::new(channel))
+    }
+
+    /// Makes the mounts again that the host has undone by replacing a file. No work may start, in a
+    /// new process or in one that waits, before this has found no lapse.
+    pub async fn protect(&self) -> Result<Option<Lapse>, Error> {
+        if !self.has_guards {
+            return Ok(None);
+        }
+        let Protection { failure } = self.ask(wire::PROTECT).await?;
+        Ok(failure.map(|(path, errno)| Lapse { path, cause: io::Error::from_raw_os_error(errno) }))
+    }
+
+    /// How many runs have a process, released ones too.
+    pub async fn count_runs(&self) -> Result<usize, Error> {
+        self.ask(wire::COUNT_RUNS).await
+    }
+
+    /// Ends every run, released ones too, and returns when they are gone. The jail stays open.
+    pub async fn end_runs(&self) -> Result<(), Error> {
+        self.ask::<usize>(wire::END_RUNS).await.map(drop)
+    }
+
+    async fn ask<T: Wire>(&self, order: u8) -> Result<T, Error> {
+        let (channel, far) = Channel::new()?;
+        self.supervisor.control.send(&[order], &[far.as_fd()]).await.map_err(closed)?;
+        drop(far);
+        Ok(channel.message().await?.ok_or(Error::Closed)?.0)
     }
 
     /// Connects to a server that a run of this jail started on its loopback.
@@ -167,6 +209,7 @@ fn setup(spec: &Spec) -> io::Result<Setup> {
         brokered: brokered.unwrap_or_default(),
         password,
         binds: binds.collect::<io::Result<_>>()?,
+        guards: if spec.tier == Tier::Namespaces { spec.guards.clone() } else { Vec::new() },
         host_network: spec.host_network,
         require_proc: spec.require_proc,
         max_landlock_abi: max_landlock_abi.unwrap_or(i32::MAX),

@@ -19,7 +19,7 @@ mod wire;
 
 pub use defer::defer;
 pub use error::Error;
-pub use jail::Jail;
+pub use jail::{Jail, Lapse};
 pub use run::{Run, Streams};
 pub use spec::{Mount, Spec, Tier};
-pub use wire::{Command, Exit, Features, Limit};
+pub use wire::{Command, Exit, Features, Guard, Limit, MAX_MESSAGE, Within};

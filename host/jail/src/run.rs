@@ -1,6 +1,6 @@
 //! A command that was started, with all that it starts.
 
-use std::os::fd::OwnedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 
 use crate::{
     channel::Channel,
@@ -32,13 +32,20 @@ impl Run {
     /// Waits for the first process to exit. It may be cancelled and called again until it has returned.
     pub async fn exit(&self) -> Exit {
         // A reaper that says nothing was killed, and its tree with it.
-        let killed = Exit { code: -libc::SIGKILL, limit: None };
+        let killed = Exit { code: -libc::SIGKILL, limit: None, has_survivors: false };
         self.0.message().await.ok().flatten().map_or(killed, |(exit, _)| exit)
     }
 
-    /// After [`Run::exit`], waits until no process of the tree is left.
+    /// After [`Run::exit`], waits until no process of the tree is left, or the run is released.
     pub async fn gone(&self) {
         self.0.closed().await;
+    }
+
+    /// After [`Run::exit`], leaves the rest of the tree to the supervisor, which discards what comes
+    /// from the pipes `outputs`. From then on only a limit or the [`Jail`](crate::Jail) ends it.
+    pub fn release(&self, outputs: [BorrowedFd<'_>; 2]) {
+        // If this fails, the tree has ended or stays with this handle.
+        let _ = self.0.try_send(&[wire::RELEASE], &outputs);
     }
 
     /// Sends SIGINT to the first process's group, as Ctrl-C would.

@@ -2,6 +2,8 @@
 
 use std::{os::fd::OwnedFd, path::PathBuf, sync::Arc};
 
+use crate::wire::Guard;
+
 /// How processes are confined.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tier {
@@ -36,6 +38,8 @@ pub struct Spec {
     /// The mounts, parents before children, starting with `/`. In the namespaces tier each mount
     /// point must exist, as must `/proc` and `/dev`.
     pub mounts: Vec<Mount>,
+    /// The mounts that the namespaces tier makes again when the host replaces a file, in their order.
+    pub guards: Vec<Guard>,
     /// Whether runs use the host's network, unfiltered.
     pub host_network: bool,
     /// Whether the namespaces tier fails, not does without, where `/proc` cannot be mounted.

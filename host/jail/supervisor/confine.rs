@@ -46,7 +46,18 @@ pub fn apply(
         if !setup.host_network {
             sys::raise_loopback().step("bring up the loopback")?;
         }
-        features.proc = root::enter(setup)?;
+        if !setup.guards.is_empty() {
+            for name in ["user", "mnt"] {
+                let namespace = fs::File::open(format!("/proc/self/ns/{name}"));
+                tell_monitor(link::GUARD_HANDLE, &namespace.step("open the namespaces")?)?;
+            }
+        }
+        let root = root::enter(setup)?;
+        if let Some(stash) = &root.stash {
+            tell_monitor(link::GUARD_HANDLE, &root.top)?;
+            tell_monitor(link::GUARD_HANDLE, &stash.0)?;
+        }
+        features.proc = root.has_proc;
         if features.proc {
             tree = open_proc(false)?;
         }

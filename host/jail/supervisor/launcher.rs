@@ -90,6 +90,17 @@ fn serve(
                 }
                 Err(_) => {}
             },
+            Some((wire::PROTECT, fds)) => {
+                let _ = sys::send(&monitor, &[wire::PROTECT], fds.first().map(AsFd::as_fd));
+            }
+            Some((order @ (wire::COUNT_RUNS | wire::END_RUNS), mut fds)) => {
+                let count = wire::frame(&reapers.len());
+                if order == wire::END_RUNS {
+                    reaper.tree.end_all(|_, _| {});
+                    reapers.clear();
+                }
+                let _ = fds.pop().map(|channel| sys::send(&channel.into(), &count, None));
+            }
             Some((_, mut fds)) => {
                 let Some(channel) = fds.pop() else { continue };
                 let _ = if setup.brokered.is_empty() {

@@ -8,3 +8,6 @@ pub const SHARED_MEMORY: u8 = b'm';
 pub const DOOR: u8 = b'o';
 /// Carries the seccomp listener, and comes after the door.
 pub const LISTENER: u8 = b'l';
+/// Comes four times if there are guards, to carry the user namespace, the mount namespace, the root
+/// and the stash.
+pub const GUARD_HANDLE: u8 = b'g';

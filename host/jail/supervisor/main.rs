@@ -5,8 +5,8 @@
 //!                             └ reaper ── …
 //! ```
 //!
-//! - The [`monitor`] stays outside the confinement. It watches the host and the limits, and in the
-//!   Landlock tier its syscall [`broker`] answers the calls that seccomp sends it.
+//! - The [`monitor`] stays outside the confinement. It watches the host, the limits and the
+//!   [`guards`], and in the Landlock tier its syscall [`broker`] answers what seccomp sends it.
 //! - The [`launcher`] confines itself once, so that a run costs no more than two forks. In the
 //!   namespaces tier it is process 1.
 //! - A [`reaper`] adopts the orphans of its run, and so can end the whole tree.
@@ -19,14 +19,17 @@ mod cgroup;
 mod confine;
 mod dial;
 mod failure;
+mod guards;
 mod landlock;
 mod launcher;
 mod limits;
 mod link;
 mod monitor;
+mod mounts;
 mod process_tree;
 mod reaper;
 mod root;
+mod stash;
 mod sys;
 mod usage;
 mod wire;

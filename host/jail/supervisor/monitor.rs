@@ -11,8 +11,9 @@ use crate::{
     cgroup::Cgroup,
     dial,
     failure::{Failure, Step},
+    guards::Guards,
     launcher::{self, Origin},
-    link::{DOOR, LISTENER, SHARED_MEMORY},
+    link::{DOOR, GUARD_HANDLE, LISTENER, SHARED_MEMORY},
     process_tree::ProcessTree,
     sys::*,
     usage::{PERIOD, Watch},
@@ -60,6 +61,8 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
     let max_memory = setup.max_memory.filter(|_| cgroup.is_none());
     let mut watch = Watch::new(max_memory, setup.max_processes);
     let (mut broker, mut door, mut next_scan) = (None::<Broker>, 0, None::<Instant>);
+    let (mut guards, mut guard_handles, mut is_checked) = (None::<Guards>, Vec::new(), false);
+    let changes = Signals::of(&[SIGIO]).step("watch for signals")?;
     loop {
         // A child that the host forked may hold its end of `control` open, so the host is watched too.
         let watched = [
@@ -67,11 +70,16 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
             (host.as_ref().map(AsFd::as_fd), POLLIN),
             (Some(link.as_fd()), POLLIN),
             (broker.as_ref().map(AsFd::as_fd), POLLIN),
+            (Some(changes.as_fd()), POLLIN),
         ];
-        let [closed, host_gone, told, asked] =
+        let [closed, host_gone, told, asked, changed] =
             poll(watched, next_scan.map(|time| time.saturating_duration_since(Instant::now())));
         if closed || host_gone {
             break;
+        }
+        if changed {
+            changes.take();
+            is_checked = false;
         }
         if told {
             let Some((what, mut fds)) = receive(&link) else { break };
@@ -82,6 +90,19 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
                 }
                 (LISTENER, Some(fd), _) => {
                     broker = Some(Broker::new(fd, setup, &tree, launcher, door))
+                }
+                (GUARD_HANDLE, Some(fd), _) => {
+                    guard_handles.push(fd);
+                    match std::mem::take(&mut guard_handles).try_into() {
+                        Ok(all) => guards = Some(Guards::new(all, setup, &tree, launcher)),
+                        Err(some) => guard_handles = some,
+                    }
+                }
+                (wire::PROTECT, Some(channel), _) => {
+                    if let Some(guards) = &mut guards {
+                        let _ = send(&channel.into(), &wire::frame(&guards.check()), None);
+                        is_checked = true;
+                    }
                 }
                 (wire::DIAL, Some(fd), Some(broker)) => {
                     drop(dial::answer(fd, |address| broker.dial(address)))
@@ -94,6 +115,12 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
         if next_scan.is_some_and(|due| due <= Instant::now()) {
             next_scan = watch.scan(&tree, launcher).map(|pause| Instant::now() + pause);
             broker.iter_mut().for_each(Broker::release_closed_ports);
+            is_checked = false;
+        }
+        // With no run alive, a change can wait for the next one.
+        if let Some(guards) = guards.as_mut().filter(|_| !is_checked && next_scan.is_some()) {
+            guards.check();
+            is_checked = true;
         }
     }
     // The launcher ends the runs and tells the host. What it fails to end is ended here.

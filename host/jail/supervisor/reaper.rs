@@ -12,9 +12,9 @@ use std::{
 
 use crate::{
     cgroup::OomKills,
-    limits::signal_for,
+    limits::{LIMITS, signal_for},
     process_tree::ProcessTree,
-    sys::{self, POLLIN, SIGCHLD, SIGINT, SIGUSR1, SIGUSR2, WNOHANG},
+    sys::{self, POLLIN, SIGCHLD, SIGINT, WNOHANG},
     wire::{self, Command, Exit, Limit},
 };
 
@@ -33,64 +33,92 @@ impl Reaper {
         let mut next = || fds.next().ok_or_else(|| sys::errno(sys::EMFILE));
         let (channel, streams) = (UnixStream::from(next()?), [next()?, next()?, next()?]);
         sys::set_attribute(sys::PR_SET_CHILD_SUBREAPER, 1)?;
-        let signals = sys::Signals::of(&[SIGUSR1, SIGUSR2, SIGCHLD])?;
+        let signals = sys::Signals::of(&[&LIMITS.map(signal_for)[..], &[SIGCHLD]].concat())?;
         let oom_kills = || self.oom_kills.as_ref().map(OomKills::count);
         let earlier_kills = oom_kills();
-        let report = |exit| (&channel).write_all(&wire::frame(&exit));
+        let report = |code, limit, has_survivors| {
+            (&channel).write_all(&wire::frame(&Exit { code, limit, has_survivors }))
+        };
         let first = match start(&wire::read(&channel)?, streams, next().ok())? {
             Ok(pid) => pid,
-            Err(code) => return report(Exit { code, limit: None }),
+            Err(code) => return report(code, None, false),
         };
 
         let mut exited = false;
-        let limit = 'watch: loop {
+        let limit = loop {
             let [told, _] =
                 sys::poll([(Some(channel.as_fd()), POLLIN), (Some(signals.as_fd()), POLLIN)], None);
             if let Some(limit) = self.limit_passed(&signals) {
                 break Some(limit);
             }
-            loop {
-                match sys::wait(WNOHANG) {
-                    Ok(Some((pid, status))) if pid == first && !exited => {
-                        exited = true;
-                        let was_killed = !status.success() && oom_kills() > earlier_kills;
-                        // The monitor's word may have come just before its kill.
-                        let limit = was_killed
-                            .then_some(Limit::Memory)
-                            .or_else(|| self.limit_passed(&signals));
-                        if report(Exit { code: code(status), limit }).is_err() || limit.is_some() {
-                            break 'watch None;
-                        }
-                    }
-                    Ok(Some(_)) => {}
-                    Ok(None) => break,
-                    Err(_) => return Ok(()),
+            let mut status = None;
+            let has_survivors =
+                reap(|pid, ended| status = status.or((pid == first).then_some(ended)));
+            if let Some(status) = status.filter(|_| !exited) {
+                exited = true;
+                let was_killed = !status.success() && oom_kills() > earlier_kills;
+                // The monitor's word may have come just before its kill.
+                let limit =
+                    was_killed.then_some(Limit::Memory).or_else(|| self.limit_passed(&signals));
+                if report(code(status), limit, has_survivors).is_err() || limit.is_some() {
+                    break None;
                 }
             }
-            let mut order = [0];
+            if !has_survivors {
+                return Ok(());
+            }
             if told {
-                match (&channel).read(&mut order) {
-                    Ok(1) if order == [wire::INTERRUPT] && !exited => {
-                        self.tree.signal(-first, SIGINT)
+                match sys::receive(&channel) {
+                    Some((wire::INTERRUPT, _)) if !exited => self.tree.signal(-first, SIGINT),
+                    Some((wire::RELEASE, outputs)) => {
+                        drop(channel);
+                        self.linger(outputs, &signals);
+                        return Ok(());
                     }
-                    Ok(1) => {}
-                    _ => break None,
+                    Some(_) => {}
+                    None => break None,
                 }
             }
         };
         let mut status = None;
         self.tree
             .end_all(|pid, ended| status = status.or((pid == first && !exited).then_some(ended)));
-        status.map_or(Ok(()), |status| report(Exit { code: code(status), limit }))
+        status.map_or(Ok(()), |status| report(code(status), limit, false))
+    }
+
+    /// Discards the output of what a run left in the background, until that is gone. The host holds
+    /// no descriptor for it, however many such runs there are.
+    fn linger(&self, outputs: Vec<OwnedFd>, signals: &sys::Signals) {
+        let mut outputs = outputs.into_iter().map(File::from);
+        let mut outputs = [outputs.next(), outputs.next()];
+        let mut buffer = vec![0; 1 << 16];
+        while self.limit_passed(signals).is_none() && reap(|_, _| {}) {
+            let [out, err] =
+                outputs.each_ref().map(|pipe| (pipe.as_ref().map(AsFd::as_fd), POLLIN));
+            let ready = sys::poll([out, err, (Some(signals.as_fd()), POLLIN)], None);
+            for (pipe, _) in outputs.iter_mut().zip(ready).filter(|(_, is_ready)| *is_ready) {
+                pipe.take_if(|pipe| matches!(pipe.read(&mut buffer), Ok(0)));
+            }
+        }
+        self.tree.end_all(|_, _| {});
     }
 
     /// Takes the pending signals, and returns the limit that the monitor says is passed.
     fn limit_passed(&self, signals: &sys::Signals) -> Option<Limit> {
         std::iter::from_fn(|| signals.take()).find_map(|signal| {
-            [Limit::Memory, Limit::Processes]
-                .into_iter()
-                .find(|&limit| signal == (signal_for(limit), Some(self.monitor)))
+            LIMITS.into_iter().find(|&limit| signal == (signal_for(limit), Some(self.monitor)))
         })
+    }
+}
+
+/// Reaps the children that have ended, and says whether any is left.
+fn reap(mut ended: impl FnMut(i32, ExitStatus)) -> bool {
+    loop {
+        match sys::wait(WNOHANG) {
+            Ok(Some((pid, status))) => ended(pid, status),
+            Ok(None) => return true,
+            Err(_) => return false,
+        }
     }
 }
 

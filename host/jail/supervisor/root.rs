@@ -1,30 +1,33 @@
 //! The root of the namespaces tier, built from the mount table.
-//!
-//! The tree holds what earlier runs left, and another program's runs may be changing it. So mount
-//! points are reached one name at a time without following links, and mounts attach by descriptor.
 
 use std::{
     collections::BTreeMap,
-    ffi::OsString,
     fs::{self, File},
     io,
-    os::unix::{
-        ffi::OsStringExt,
-        fs::{MetadataExt, symlink},
-    },
-    path::{Path, PathBuf},
+    os::unix::fs::symlink,
+    path::Path,
 };
 
 use crate::{
     failure::{Failure, Step},
+    mounts::{attach, bind_at, check_identity, flags_for, mount_new, reach},
+    stash::Stash,
     sys::{self, *},
     wire::{Bind, Setup},
 };
 
 const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
 
-/// Builds the root and moves into it. Returns whether it has a `/proc`.
-pub fn enter(setup: &Setup) -> Result<bool, Failure> {
+/// The root that this process has moved into.
+pub struct Root {
+    pub top: File,
+    pub has_proc: bool,
+    /// There is one if the set-up has guards.
+    pub stash: Option<Stash>,
+}
+
+/// Builds the root and moves into it.
+pub fn enter(setup: &Setup) -> Result<Root, Failure> {
     sys::mount("", "/", "", MS_REC | MS_PRIVATE, "").step("make mounts private")?;
     let sources = setup.binds.iter().map(open_source).collect::<Result<Vec<_>, _>>()?;
 
@@ -33,13 +36,19 @@ pub fn enter(setup: &Setup) -> Result<bool, Failure> {
         attach(&sources[0], &sources[0], || sys::open(scratch, O_PATH), MS_NOSUID | MS_NODEV)
             .step("mount the root")?;
     let mut writable = BTreeMap::from([(Path::new("/"), true)]);
-    for (bind, source) in setup.binds.iter().zip(&sources).skip(1) {
-        let flags = MS_NOSUID | MS_NODEV | if bind.writable { 0 } else { MS_RDONLY };
-        pin_folders_above(&root, &bind.path, &mut writable)
-            .and_then(|()| bind_at(&root, &bind.path, source, flags))
+    for (index, (bind, source)) in setup.binds.iter().zip(&sources).enumerate().skip(1) {
+        // The stash pins the folders above a mount point that the host may replace.
+        let is_guarded = setup.guards.iter().any(|it| it.mount == index && it.point.is_some());
+        if is_guarded { Ok(()) } else { pin_folders_above(&root, &bind.path, &mut writable) }
+            .and_then(|()| bind_at(&root, &bind.path, source, flags_for(bind.writable)))
             .step(format_args!("mount {}", bind.path.display()))?;
         writable.insert(&bind.path, bind.writable);
     }
+    // The devices cover it.
+    let stash = (!setup.guards.is_empty()).then(|| {
+        Stash::fill(mount_new(&root, "/dev", "tmpfs", MS_NOSUID, "mode=700")?, setup, &sources)
+    });
+    let stash = stash.transpose().step("guard the read-only paths")?;
     mount_devices(&root, setup.max_memory).step("mount /dev")?;
     // Read-only, since root's uid could change the kernel's settings there without a capability.
     let flags = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
@@ -54,7 +63,7 @@ pub fn enter(setup: &Setup) -> Result<bool, Failure> {
     std::env::set_current_dir(path_of(&root))
         .and_then(|()| pivot_here())
         .step("move into the new root")?;
-    Ok(has_proc)
+    Ok(Root { top: root, has_proc, stash })
 }
 
 /// Opens a mount's source, and checks that it is what the host opened. The host's own descriptor
@@ -63,22 +72,6 @@ pub fn open_source(bind: &Bind) -> Result<File, Failure> {
     let source =
         sys::open(&bind.source, O_PATH).and_then(|file| check_identity(file, bind.identity));
     source.step(format_args!("open {}", bind.source.display()))
-}
-
-fn identity(file: &File) -> io::Result<(u64, u64)> {
-    file.metadata().map(|metadata| (metadata.dev(), metadata.ino()))
-}
-
-fn check_identity(file: File, expected: (u64, u64)) -> io::Result<File> {
-    if identity(&file)? == expected { Ok(file) } else { Err(errno(ESTALE)) }
-}
-
-fn reach(root: &File, path: &Path) -> io::Result<File> {
-    let mut reached = None;
-    for name in path.iter().skip(1) {
-        reached = Some(open_at(reached.as_ref().unwrap_or(root), name, O_PATH | O_NOFOLLOW)?);
-    }
-    reached.ok_or_else(|| errno(EINVAL))
 }
 
 /// Makes mount points of the writable folders above `path`. A run could otherwise rename one, and
@@ -97,29 +90,6 @@ fn pin_folders_above<'a>(
         }
     }
     Ok(())
-}
-
-fn bind_at(root: &File, path: &Path, source: &File, flags: u64) -> io::Result<()> {
-    attach(source, &reach(root, path)?, || reach(root, path), flags).map(drop)
-}
-
-/// Binds `source` on `target`, and adds `flags` to the new mount, which `reopen` finds.
-fn attach(
-    source: &File,
-    target: &File,
-    reopen: impl Fn() -> io::Result<File>,
-    flags: u64,
-) -> io::Result<File> {
-    sys::mount(path_of(source), path_of(target), "", MS_BIND | MS_REC, "")?;
-    let mount = check_identity(reopen()?, identity(source)?)?;
-    restrict(&mount, flags)?;
-    Ok(mount)
-}
-
-fn mount_new(root: &File, path: &str, kind: &str, flags: u64, data: &str) -> io::Result<File> {
-    let target = reach(root, path.as_ref())?;
-    sys::mount(kind, path_of(&target), kind, flags, data)?;
-    reach(root, path.as_ref())
 }
 
 fn mount_devices(root: &File, max_memory: Option<u64>) -> io::Result<()> {
@@ -154,50 +124,4 @@ fn mount_devices(root: &File, max_memory: Option<u64>) -> io::Result<()> {
     // Half the limit, so that files left here cannot keep later runs from starting.
     let size = max_memory.map(|bytes| format!("size={}", bytes.div_ceil(2))).unwrap_or_default();
     mount_new(root, "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, &size).map(drop)
-}
-
-/// Adds flags to a mount and to all below it.
-fn restrict(mount: &File, flags: u64) -> io::Result<()> {
-    match restrict_mount(mount, flags) {
-        Err(error) if matches!(error.raw_os_error(), Some(ENOSYS | EPERM)) => {}
-        result => return result,
-    }
-    // Before Linux 5.12 each is remounted in turn, and must keep the flags that it has.
-    let top = fs::read_link(path_of(mount))?;
-    let mut found = BTreeMap::new();
-    for line in fs::read("/proc/self/mountinfo")?.split(|&byte| byte == b'\n') {
-        if let [_, _, _, _, point, options, ..] =
-            line.split(|&byte| byte == b' ').collect::<Vec<_>>()[..]
-        {
-            let kept = options.split(|&byte| byte == b',').map(|option| match option {
-                b"ro" => MS_RDONLY,
-                b"nosuid" => MS_NOSUID,
-                b"nodev" => MS_NODEV,
-                b"noexec" => MS_NOEXEC,
-                _ => 0,
-            });
-            found.insert(unescape(point), kept.sum::<u64>());
-        }
-    }
-    let remount =
-        |path: &Path, kept: &u64| sys::mount("", path, "", MS_REMOUNT | MS_BIND | flags | kept, "");
-    remount(&path_of(mount), &found.remove(&top).ok_or_else(|| errno(ESTALE))?)?;
-    found
-        .iter()
-        .filter(|(point, _)| point.starts_with(&top))
-        .try_for_each(|(point, kept)| remount(point, kept))
-}
-
-/// Undoes the octal escapes of `mountinfo`.
-fn unescape(mut text: &[u8]) -> PathBuf {
-    let mut bytes = Vec::new();
-    while let Some(&byte) = text.split_off_first() {
-        match (byte == b'\\').then(|| text.split_off(..3)).flatten() {
-            Some(digits) => {
-                bytes.push(digits.iter().fold(0, |value, digit| value << 3 | digit & 7))
-            }
-            None => bytes.push(byte),
-        }
-    }
-    OsString::from_vec(bytes).into()
 }

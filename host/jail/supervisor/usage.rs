@@ -8,9 +8,9 @@ use std::{
 };
 
 use crate::{
-    limits::{THREADS_PER_PROCESS, signal_for},
+    limits::{THREADS_PER_PROCESS, end_run},
     process_tree::{ProcessTree, field},
-    sys::{self, SIGKILL},
+    sys,
     wire::Limit,
 };
 
@@ -163,8 +163,7 @@ fn memory_file(pid: i32, fd: i32) -> Option<(u64, u64)> {
 }
 
 fn end(tree: &ProcessTree, run: Option<&Run>, limit: Limit) {
-    let Some(run) = run else { return };
-    // The reaper hears first, so that it knows the reason when it sees the deaths.
-    tree.signal(run.reaper, signal_for(limit));
-    run.processes.iter().for_each(|&pid| tree.signal(pid, SIGKILL));
+    if let Some(run) = run {
+        end_run(tree, run.reaper, &run.processes, limit);
+    }
 }

@@ -117,3 +117,6 @@ fn verdict(action: Action) -> Instruction {
     };
     plain(BPF_RET, value)
 }
+
+#[cfg(test)]
+mod tests;

@@ -17,6 +17,8 @@ const FCHMODAT2: i64 = 452;
 const STATMOUNT: i64 = 457;
 const LISTMOUNT: i64 = 458;
 const SETXATTRAT: i64 = 463;
+const GETXATTRAT: i64 = 464;
+const LISTXATTRAT: i64 = 465;
 const REMOVEXATTRAT: i64 = 466;
 const OPEN_TREE_ATTR: i64 = 467;
 const FILE_SETATTR: i64 = 469;
@@ -140,6 +142,15 @@ pub(super) const LANDLOCK: &[Row] = rows! {
     // And its attributes, of which an ACL sets the mode.
     [SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SETXATTRAT, SYS_removexattr, SYS_lremovexattr,
      SYS_fremovexattr, REMOVEXATTRAT, FILE_SETATTR] => Fail(EOPNOTSUPP);
+    // It would let them be read too, and they can hold a download's address or a user's notes.
+    [SYS_getxattr] => Broker(Request::Getxattr);
+    [SYS_lgetxattr] => Broker(Request::Lgetxattr);
+    [SYS_fgetxattr] => Broker(Request::Fgetxattr);
+    [GETXATTRAT] => Broker(Request::Getxattrat);
+    [SYS_listxattr] => Broker(Request::Listxattr);
+    [SYS_llistxattr] => Broker(Request::Llistxattr);
+    [SYS_flistxattr] => Broker(Request::Flistxattr);
+    [LISTXATTRAT] => Broker(Request::Listxattrat);
     // These change a file that is open only for reading.
     [SYS_ioctl] if [Is(1, FS_IOC_SETFLAGS as u32)] => Fail(EOPNOTSUPP);
     [SYS_ioctl] if [Is(1, FS_IOC_FSSETXATTR)] => Fail(EOPNOTSUPP);

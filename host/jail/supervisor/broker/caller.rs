@@ -23,6 +23,8 @@ pub enum Answer {
     Pass,
     /// It has been carried out, and returns 0.
     Done,
+    /// It has been carried out, and returns this.
+    Length(usize),
     /// It has its answer, or a thread will give it.
     Given,
 }
@@ -46,6 +48,13 @@ impl Caller<'_> {
         let read = memory.read_at(&mut bytes, self.call.arguments[index])?;
         bytes.truncate(read);
         Ok(bytes)
+    }
+
+    /// Puts `bytes` at `address` of the caller's memory.
+    pub fn write(&self, address: u64, bytes: &[u8]) -> io::Result<()> {
+        let memory = File::options().write(true).open(format!("/proc/{}/mem", self.call.thread))?;
+        self.listener.confirm(&self.call)?;
+        memory.write_all_at(bytes, address).map_err(|_| errno(EFAULT))
     }
 
     /// The C string in argument `index`.

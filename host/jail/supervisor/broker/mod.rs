@@ -4,6 +4,7 @@
 //! on to the kernel only if its registers alone make it safe. Any other the monitor carries out
 //! itself, on its own copy of the arguments.
 
+mod attributes;
 mod caller;
 mod listeners;
 mod metadata;
@@ -33,6 +34,8 @@ pub struct Broker<'a> {
     brokered: HashMap<i32, Request>,
     tree: &'a ProcessTree,
     launcher: i32,
+    /// The real paths of all that runs may read.
+    readable: Vec<PathBuf>,
     /// The real paths of the mounts that runs may change.
     writable: Vec<PathBuf>,
     sockets: Sockets,
@@ -61,11 +64,13 @@ impl<'a> Broker<'a> {
     ) -> Self {
         let writable =
             setup.binds.iter().filter(|bind| bind.writable).map(|bind| bind.source.clone());
+        let sources = setup.binds.iter().filter_map(|bind| bind.source.canonicalize().ok());
         Self {
             listener: Arc::new(Listener::new(listener)),
             brokered: setup.brokered.iter().copied().collect(),
             tree,
             launcher,
+            readable: sources.chain(["/dev/shm".into()]).collect(),
             writable: writable.collect(),
             sockets: Sockets::new(setup.host_network, door),
         }
@@ -77,6 +82,7 @@ impl<'a> Broker<'a> {
         match self.answer(&Caller { listener: &listener, call }) {
             Ok(Answer::Pass) => listener.pass(&call),
             Ok(Answer::Done) => listener.finish(&call, Ok(())),
+            Ok(Answer::Length(length)) => listener.finish_with_length(&call, length),
             Ok(Answer::Given) => {}
             Err(error) => listener.finish(&call, Err(error)),
         }
@@ -125,6 +131,14 @@ impl<'a> Broker<'a> {
             Request::Kill | Request::FirstIsProcess => self.check_process(first),
             Request::SecondIsProcess => self.check_process(second),
             Request::OpenTerminal => self.open_terminal(caller),
+            read @ (Request::Getxattr
+            | Request::Lgetxattr
+            | Request::Fgetxattr
+            | Request::Getxattrat
+            | Request::Listxattr
+            | Request::Llistxattr
+            | Request::Flistxattr
+            | Request::Listxattrat) => attributes::read(caller, read, &self.readable),
             change => metadata::change(caller, change, &self.writable).map(|()| Answer::Done),
         }
     }

@@ -31,6 +31,8 @@ constants! {
         SYS_rt_sigaction = by_arch(13, 134), SYS_rt_sigprocmask = by_arch(14, 135),
         SYS_signalfd4 = by_arch(289, 74), SYS_ppoll = by_arch(271, 73),
         SYS_capset = by_arch(126, 91), SYS_seccomp = by_arch(317, 277),
+        SYS_setns = by_arch(308, 268), SYS_fchdir = by_arch(81, 50),
+        SYS_getxattr = by_arch(191, 8), SYS_listxattr = by_arch(194, 11),
         SYS_getdents64 = by_arch(217, 61), SYS_pidfd_open = 434, SYS_clone3 = 435,
         SYS_close_range = 436, SYS_mount_setattr = 442, SYS_landlock_create_ruleset = 444,
         SYS_landlock_add_rule = 445, SYS_landlock_restrict_self = 446;
@@ -38,6 +40,8 @@ constants! {
         EPERM = 1, ENOENT = 2, ESRCH = 3, EBADF = 9, EACCES = 13, EINVAL = 22, EMFILE = 24,
         ENOTTY = 25, ENOSYS = 38, EAFNOSUPPORT = 97, ENETUNREACH = 101, EISCONN = 106,
         ECONNREFUSED = 111, EINPROGRESS = 115, EPROTONOSUPPORT = 93, EOPNOTSUPP = 95, ESTALE = 116,
+        EAGAIN = 11, EFAULT = 14, ENOTDIR = 20, ERANGE = 34, ELOOP = 40,
+        SIGHUP = 1, SIGIO = 29, F_NOTIFY = 1026,
         SIGINT = 2, SIGKILL = 9, SIGUSR1 = 10, SIGUSR2 = 12, SIGPIPE = 13, SIGCHLD = 17,
         SIGSTOP = 19, O_RDONLY = 0, O_RDWR = 2, O_NOCTTY = 0x100, O_NONBLOCK = 0x800,
         O_CLOEXEC = 0x80000, O_PATH = 0x200000, AT_FDCWD = -100, AT_SYMLINK_NOFOLLOW = 0x100,

@@ -55,11 +55,51 @@ pub fn numbered_entries(folder: &File) -> Vec<i32> {
 
 /// The bytes in use on the file system that holds `file`.
 pub fn used_bytes(file: &File) -> io::Result<u64> {
-    let mut statfs = [0u64; 15];
+    let [_, block_size, blocks, free, ..] = statfs(file)?;
+    Ok(block_size * (blocks - free))
+}
+
+/// Whether `file` was reached through a read-only mount.
+pub fn is_read_only(file: &File) -> io::Result<bool> {
+    const FLAGS: usize = 10;
+    Ok(statfs(file)?[FLAGS] & MS_RDONLY != 0)
+}
+
+fn statfs(file: &File) -> io::Result<[u64; 15]> {
+    let mut statfs = [0; 15];
     // SAFETY: `struct statfs` is 15 words.
     unsafe { syscall!(SYS_fstatfs, file.as_raw_fd(), statfs.as_mut_ptr()) }?;
-    let [_, block_size, blocks, free, ..] = statfs;
-    Ok(block_size * (blocks - free))
+    Ok(statfs)
+}
+
+/// Has `SIGIO` sent once, when an entry of `folder` comes or goes while the result is open.
+///
+/// This is dnotify. Unlike inotify it has no quota, which by default is 128 instances for all of a
+/// user's programs together.
+pub fn watch_entries(folder: &File) -> io::Result<File> {
+    const CREATE_DELETE_RENAME: i32 = 0x4 | 0x8 | 0x10;
+    let watched = open_at(folder, ".", O_DIRECTORY)?;
+    // SAFETY: no pointer is passed.
+    unsafe { syscall!(SYS_fcntl, watched.as_raw_fd(), F_NOTIFY, CREATE_DELETE_RENAME) }?;
+    Ok(watched)
+}
+
+pub fn change_folder(folder: &File) -> io::Result<()> {
+    // SAFETY: no pointer is passed.
+    unsafe { syscall!(SYS_fchdir, folder.as_raw_fd()) }.map(drop)
+}
+
+/// Reads an extended attribute, or without a name the list of their names, and returns its length.
+pub fn read_attribute(file: &File, name: Option<&OsStr>, buffer: &mut [u8]) -> io::Result<usize> {
+    let (path, name) = (c_string(path_of(file))?, name.map(c_string).transpose()?);
+    let (start, size) = (buffer.as_mut_ptr(), buffer.len());
+    let length = match &name {
+        // SAFETY: `path` and `name` are C strings, and the size is the buffer's own.
+        Some(name) => unsafe { syscall!(SYS_getxattr, path.as_ptr(), name.as_ptr(), start, size) },
+        // SAFETY: as above.
+        None => unsafe { syscall!(SYS_listxattr, path.as_ptr(), start, size) },
+    };
+    length.map(|length| length as usize)
 }
 
 pub fn is_blocking(file: impl AsFd) -> bool {
@@ -108,6 +148,12 @@ pub fn pivot_here() -> io::Result<()> {
     let here = c".".as_ptr();
     // SAFETY: `here` is a C string.
     unsafe { syscall!(SYS_pivot_root, here, here) }?;
-    // SAFETY: as above.
-    unsafe { syscall!(SYS_umount2, here, MNT_DETACH) }.map(drop)
+    unmount(".")
+}
+
+/// Takes a mount out of the tree. Those who have it open keep it.
+pub fn unmount(path: impl AsRef<Path>) -> io::Result<()> {
+    let path = c_string(path.as_ref())?;
+    // SAFETY: `path` is a C string.
+    unsafe { syscall!(SYS_umount2, path.as_ptr(), MNT_DETACH) }.map(drop)
 }

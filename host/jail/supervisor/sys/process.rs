@@ -76,6 +76,12 @@ pub fn prepare(command: &mut Command, extra: Option<OwnedFd>) {
     unsafe { command.pre_exec(prepare) };
 }
 
+/// Moves this process, which must have one thread, into a namespace.
+pub fn join_namespace(namespace: &OwnedFd) -> io::Result<()> {
+    // SAFETY: no pointer is passed.
+    unsafe { syscall!(SYS_setns, namespace.as_raw_fd(), 0) }.map(drop)
+}
+
 pub fn new_session() -> io::Result<()> {
     // SAFETY: no pointer is passed.
     unsafe { syscall!(SYS_setsid) }.map(drop)
@@ -100,9 +106,14 @@ pub fn kill(pid: i32, signal: i32, password: u64) {
 
 /// Reaps one child, or with `WNOHANG` none. Fails when no child is left.
 pub fn wait(flags: i32) -> io::Result<Option<(i32, ExitStatus)>> {
+    wait_for(-1, flags)
+}
+
+/// The same for one child.
+pub fn wait_for(child: i32, flags: i32) -> io::Result<Option<(i32, ExitStatus)>> {
     let mut status = 0i32;
     // SAFETY: `status` is an int.
-    let pid = unsafe { syscall!(SYS_wait4, -1i32, &raw mut status, flags, 0) }?;
+    let pid = unsafe { syscall!(SYS_wait4, child, &raw mut status, flags, 0) }?;
     Ok((pid > 0).then(|| (pid as i32, ExitStatus::from_raw(status))))
 }
 

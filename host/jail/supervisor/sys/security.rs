@@ -114,15 +114,21 @@ impl Listener {
     pub fn finish(&self, call: &Notification, result: io::Result<()>) {
         self.respond(
             call,
+            0,
             result.err().map_or(0, |error| -error.raw_os_error().unwrap_or(EINVAL)),
             0,
         );
     }
 
+    /// Has the call return a length.
+    pub fn finish_with_length(&self, call: &Notification, length: usize) {
+        self.respond(call, length as i64, 0, 0);
+    }
+
     /// Lets the kernel carry the call out. Safe only if the decision rested on registers alone.
     pub fn pass(&self, call: &Notification) {
         const CONTINUE: u32 = 1;
-        self.respond(call, 0, CONTINUE);
+        self.respond(call, 0, 0, CONTINUE);
     }
 
     /// Has the call return a copy of `fd`.
@@ -142,12 +148,12 @@ impl Listener {
         unsafe { syscall!(SYS_ioctl, self.0.as_raw_fd(), ADD_FD, &raw const request) }.map(drop)
     }
 
-    fn respond(&self, call: &Notification, error: i32, flags: u32) {
+    fn respond(&self, call: &Notification, value: i64, error: i32, flags: u32) {
         const SEND: u64 = 0xc018_2101;
         #[repr(C)]
         struct Response(u64, i64, i32, u32);
 
-        let response = Response(call.id, 0, error, flags);
+        let response = Response(call.id, value, error, flags);
         // SAFETY: `response` is a `struct seccomp_notif_resp`. It fails if the caller was killed.
         let _ = unsafe { syscall!(SYS_ioctl, self.0.as_raw_fd(), SEND, &raw const response) };
     }

@@ -43,6 +43,7 @@ pub(crate) async fn run(sandbox: &Sandbox, code: String, options: CellOptions) -
 
     let mut cell = None;
     if let Some(running) = kernel {
+        core.enclosure.prepare().await?;
         cell = running.run(&code, timeout, max_output).await?;
         if cell.is_none() {
             *loss = running.untold_end().await;

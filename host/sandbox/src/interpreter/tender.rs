@@ -190,7 +190,8 @@ impl Tender {
         self.streams.process.kill().await;
         self.streams.gather(Duration::ZERO).await;
         let mut outcome = self.streams.process.wait().await;
-        if let Some(explanation) = outcome.limit.and_then(|_| outcome.notices.pop()) {
+        if let Some(explanation) = self.streams.process.limit().and_then(|_| outcome.notices.pop())
+        {
             return explanation;
         }
         match (fault, outcome.exit_code) {

@@ -1,5 +1,6 @@
 //! The limits of a whole sandbox. The supervisor holds memory and processes; the host holds the rest.
 
+pub(crate) mod descriptors;
 mod disk;
 
 use std::{sync::Arc, time::Duration};
@@ -17,17 +18,20 @@ pub(crate) enum Limit {
     Processes,
     Disk,
     Lifetime,
+    ReadOnly,
 }
 
 impl Limit {
-    pub fn name(self) -> &'static str {
-        match self {
+    /// Its name in an outcome, if it is one that the user sets.
+    pub fn name(self) -> Option<&'static str> {
+        Some(match self {
             Self::Time(_) => "time",
             Self::Memory => "memory",
             Self::Processes => "processes",
             Self::Disk => "disk",
             Self::Lifetime => "lifetime",
-        }
+            Self::ReadOnly => return None,
+        })
     }
 }
 
@@ -36,6 +40,7 @@ impl From<runyard_jail::Limit> for Limit {
         match limit {
             runyard_jail::Limit::Memory => Self::Memory,
             runyard_jail::Limit::Processes => Self::Processes,
+            runyard_jail::Limit::ReadOnly => Self::ReadOnly,
         }
     }
 }
@@ -106,6 +111,7 @@ impl Limits {
                     "out of disk space: the sandbox's limit is {limit}. Delete files with the file tools, or raise --max-disk"
                 )
             }
+            Limit::ReadOnly => "a read-only path was replaced or removed on the host, and this run could have written it. Start it again".into(),
             Limit::Lifetime => {
                 "the sandbox's lifetime is over. Open it again, or raise --lifetime".into()
             }

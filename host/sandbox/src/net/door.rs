@@ -22,7 +22,9 @@ use super::{
     proxy::{self, Tunnel},
     reply::{self, Reply},
 };
-use crate::{Network, Result, error::About, state::random_id, system::Environment};
+use crate::{
+    Network, Result, error::About, limits::descriptors, state::random_id, system::Environment,
+};
 
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// How long a connection may be held without a whole request.
@@ -95,6 +97,9 @@ fn proxy_variables(policy: &Policy, door: &str) -> Vec<(String, String)> {
 
 impl Handler {
     async fn serve(self: Arc<Self>, stream: TcpStream) {
+        if let Err(error) = descriptors::check_spare() {
+            return self.notices.add(&format!("the proxy closed a connection: {error}"));
+        }
         let (tunnels, mut opened) = mpsc::channel(1);
         let service = service_fn(|request| async {
             Ok::<_, Infallible>(self.answer(request, &tunnels).await)
@@ -122,6 +127,10 @@ impl Handler {
             let challenge = HeaderValue::from_static("Basic realm=\"runyard\"");
             reply.headers_mut().insert(PROXY_AUTHENTICATE, challenge);
             return reply;
+        }
+        if let Err(error) = descriptors::check_spare() {
+            let message = format!("the proxy refused a request: {error}");
+            return reply::noted(&self.notices, StatusCode::SERVICE_UNAVAILABLE, &message);
         }
         if request.uri().host().is_some_and(|host| host.eq_ignore_ascii_case(gateway::HOST)) {
             return gateway::answer(&self.policy, &self.notices, &request.into_parts().0).await;

@@ -2,12 +2,15 @@
 
 use std::{
     future::pending,
-    os::fd::OwnedFd,
-    sync::{Arc, OnceLock, Weak},
+    os::fd::{AsFd, OwnedFd},
+    sync::{
+        Arc, OnceLock, Weak,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
-use runyard_jail::{Command, Exit, Run, Streams};
+use runyard_jail::{Command, Exit, MAX_MESSAGE, Run, Streams};
 use tokio::{
     io::AsyncWriteExt,
     net::unix::pipe,
@@ -25,7 +28,7 @@ use crate::{
     call::{ByteOutput, Outcome, TextOutput},
     enclosure::Enclosure,
     error::About,
-    limits::{Limit, Limits},
+    limits::{Limit, Limits, descriptors},
     net::Door,
     sync::lock,
 };
@@ -39,22 +42,31 @@ pub(crate) struct Child {
 
 /// What a child shares with the task that tends it.
 pub(crate) struct Shared {
-    run: Run,
+    /// The task that tends it holds this, so that a run which is over costs no descriptor.
+    run: Weak<Run>,
     input: tokio::sync::Mutex<Option<pipe::Sender>>,
     outputs: [Output; 2],
     /// Set when the command is given its input and time limit.
     began: OnceLock<Instant>,
     limits: Arc<Limits>,
     door: Arc<Door>,
-    door_mark: u64,
+    /// The position in the door's record from which refusals are this run's.
+    door_mark: AtomicU64,
     /// The limit for which the host ended the run.
     stopped_by: OnceLock<Limit>,
     /// Set when the first process has exited.
-    ending: OnceLock<(Exit, Duration)>,
-    /// Set when no process is left.
+    ending: OnceLock<Ending>,
+    /// Set when no process is left, or those that are left are the supervisor's to end.
     gone: OnceLock<()>,
     /// Told of new output and of either end.
     changed: Notify,
+}
+
+/// What was known when a run's first process exited.
+struct Ending {
+    exit: Exit,
+    duration: Duration,
+    refusals: Vec<String>,
 }
 
 impl Child {
@@ -74,10 +86,21 @@ impl Child {
                 "a command, argument or path cannot hold a NUL. Pass such data as input or in a file",
             ));
         }
+        let texts = launch.argv.iter().chain(env.iter().flat_map(<[_; 2]>::from));
+        let size: usize = texts.map(|text| text.len() + size_of::<u64>()).sum();
+        if size + cwd.as_os_str().len() > MAX_MESSAGE / 2 {
+            return Err(Error::new(
+                Code::TooLarge,
+                "the arguments and variables are too long. Pass such data as input or in a file",
+            ));
+        }
         let no_input = matches!(launch.input, Input::Nothing);
         let command =
             Command { argv: launch.argv.clone(), env: env.into_iter().collect(), cwd, no_input };
 
+        if launch.background {
+            descriptors::check_spare()?;
+        }
         let pipes = || {
             let (input, stdin) = pipe::pipe()?;
             let [stdout, stderr] =
@@ -89,9 +112,10 @@ impl Child {
             std::io::Result::Ok((input, [out, err], streams))
         };
         let (input, outputs, streams) = pipes().about("making pipes")?;
-        let door_mark = enclosure.door.mark();
+        let door_mark = enclosure.door.mark().into();
+        let run = Arc::new(enclosure.jail.spawn(&command, streams).await?);
         let shared = Arc::new(Shared {
-            run: enclosure.jail.spawn(&command, streams).await?,
+            run: Arc::downgrade(&run),
             input: Some(input).into(),
             outputs,
             began: OnceLock::new(),
@@ -103,13 +127,16 @@ impl Child {
             gone: OnceLock::new(),
             changed: Notify::new(),
         });
-        tokio::spawn(Arc::clone(&shared).tend());
+        tokio::spawn(Arc::clone(&shared).tend(run));
         Ok(Self { shared, released: false })
     }
 
-    /// Changes how much of each stream is kept, before the command has begun to write.
-    pub fn set_max_output(&self, cap: usize) {
-        self.shared.outputs.iter().for_each(|output| lock(&output.capture).cap = cap);
+    /// Readies a command that has been waiting for the work of `launch`, before it can print or
+    /// connect. What the door refused while it waited was for other runs.
+    pub fn assign(&self, launch: &Launch) {
+        let shared = &self.shared;
+        shared.outputs.iter().for_each(|output| lock(&output.capture).cap = launch.max_output);
+        shared.door_mark.store(shared.door.mark(), Ordering::Relaxed);
     }
 
     /// Gives the command the input and time limit of `launch`.
@@ -137,15 +164,21 @@ impl Child {
         self.shared.is_gone()
     }
 
+    /// The limit that ended the command, if one has.
+    pub fn limit(&self) -> Option<Limit> {
+        let exit = &self.shared.ending.get()?.exit;
+        let stopped_by = self.shared.stopped_by.get().copied().filter(|_| exit.code < 0);
+        stopped_by.or(exit.limit.map(Limit::from))
+    }
+
     /// Waits for the command to exit, and takes the output that is unread.
     pub async fn wait(&self) -> Outcome {
         let shared = &self.shared;
-        let (exit, duration) = shared.until(|| shared.ending.get()).await;
-        let stopped_by = shared.stopped_by.get().copied().filter(|_| exit.code < 0);
-        let limit = stopped_by.or(exit.limit.map(Limit::from));
+        let Ending { exit, duration, refusals } = shared.until(|| shared.ending.get()).await;
+        let limit = self.limit();
         let timed_out = matches!(limit, Some(Limit::Time(_)));
         let [(stdout, cut), (stderr, more_cut)] = self.take(|capture| capture.take_text(false));
-        let mut notices = shared.door.refusals_since(shared.door_mark);
+        let mut notices = refusals.clone();
         notices.extend(limit.map(|limit| shared.limits.explain(limit)));
         Outcome {
             stdout,
@@ -154,17 +187,26 @@ impl Child {
             timed_out,
             truncated: cut + more_cut > 0,
             dropped_bytes: cut + more_cut,
-            limit: limit.map(|limit| limit.name().into()),
+            limit: limit.and_then(Limit::name).map(Into::into),
             notices,
             duration_ms: duration.as_millis() as u64,
         }
     }
 
     /// Waits for the command to exit, and lets what it left in the background live on unheard.
-    pub async fn finish(mut self) -> Outcome {
+    /// That passes to the supervisor, with `on_release` called first.
+    pub async fn finish(mut self, on_release: impl FnOnce()) -> Outcome {
         let outcome = self.wait().await;
         self.take(|capture| *capture = Capture::new(0));
         self.released = true;
+        let shared = &self.shared;
+        if shared.ending.get().is_some_and(|ending| ending.exit.has_survivors)
+            && let (Some(run), [Some(stdout), Some(stderr)]) =
+                (shared.run.upgrade(), shared.outputs.each_ref().map(Output::pipe))
+        {
+            on_release();
+            run.release([stdout.as_fd(), stderr.as_fd()]);
+        }
         outcome
     }
 
@@ -181,7 +223,9 @@ impl Child {
 
     /// Sends SIGINT to the command's process group, as Ctrl-C would.
     pub fn interrupt(&self) {
-        self.shared.run.interrupt();
+        if let Some(run) = self.shared.run.upgrade() {
+            run.interrupt();
+        }
     }
 
     /// Takes unread output, waiting up to `wait` for some.
@@ -251,7 +295,9 @@ impl Shared {
         if let Some(limit) = limit.filter(|_| self.ending.get().is_none()) {
             let _ = self.stopped_by.set(limit);
         }
-        self.run.kill();
+        if let Some(run) = self.run.upgrade() {
+            run.kill();
+        }
     }
 
     pub fn is_gone(&self) -> bool {
@@ -300,14 +346,15 @@ impl Shared {
     }
 
     /// Serves the output and the lifetime for as long as any process of the tree lives.
-    async fn tend(self: Arc<Self>) {
+    async fn tend(self: Arc<Self>, run: Arc<Run>) {
         let life = async {
-            let exit = self.run.exit().await;
+            let exit = run.exit().await;
             self.outputs.iter().for_each(Output::flush);
-            let _ =
-                self.ending.set((exit, self.began.get().map(Instant::elapsed).unwrap_or_default()));
+            let duration = self.began.get().map(Instant::elapsed).unwrap_or_default();
+            let refusals = self.door.refusals_since(self.door_mark.load(Ordering::Relaxed));
+            let _ = self.ending.set(Ending { exit, duration, refusals });
             self.changed.notify_waiters();
-            self.run.gone().await;
+            run.gone().await;
         };
         let expire = async {
             if let Some(end) = self.limits.expiry {
@@ -325,8 +372,10 @@ impl Shared {
             () = life => {}
             () = chores => {}
         }
-        self.outputs.iter().for_each(Output::flush);
+        drop(run);
+        self.outputs.iter().for_each(Output::close);
         let _ = self.gone.set(());
         self.changed.notify_waiters();
+        self.input.lock().await.take();
     }
 }

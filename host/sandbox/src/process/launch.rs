@@ -44,6 +44,8 @@ pub(crate) struct Launch {
     pub merge_output: bool,
     /// Whether the command waits at `max_output` until its output is read.
     pub lossless: bool,
+    /// Whether no call waits for it, so that any number could pile up.
+    pub background: bool,
     /// The command's descriptor 3.
     pub channel: Option<OwnedFd>,
 }
@@ -71,6 +73,7 @@ impl Launch {
             max_output: crate::Options::new().output_cap(None),
             merge_output: false,
             lossless: false,
+            background: false,
             channel: None,
         }
     }
@@ -124,6 +127,7 @@ impl Launch {
             max_output: core.options.output_cap(options.max_output),
             merge_output: options.merge_output.unwrap_or(false),
             lossless: false,
+            background: false,
             channel,
         })
     }

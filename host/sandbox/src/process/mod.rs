@@ -2,33 +2,26 @@
 
 mod capture;
 mod child;
+mod handles;
 mod launch;
 mod streams;
 mod warm;
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 pub(crate) use capture::Capture;
 pub(crate) use child::{Child, Shared};
 pub(crate) use launch::{Input, Launch, variables};
 
 use crate::{
-    Code, Error, Result, Sandbox,
+    Result, Sandbox,
     call::{ByteOutput, Bytes, Outcome, Program, RunOptions, TextOutput},
-    sync::lock,
 };
-
-/// How many background processes are remembered. Past that, the oldest that has ended is forgotten.
-const MAX_HANDLES: usize = 256;
 
 /// What an open sandbox keeps for this interface.
 #[derive(Default)]
 pub(crate) struct Session {
-    background: Mutex<BTreeMap<u32, Arc<Child>>>,
+    background: handles::Handles,
     pub warm: warm::Slot,
 }
 
@@ -55,25 +48,12 @@ pub(crate) async fn spawn(
     let core = &sandbox.core;
     let (lossless, keeps_input) = (options.lossless.unwrap_or(false), options.input.is_none());
     options.timeout_ms.get_or_insert(0);
-    let mut launch = Launch { lossless, ..Launch::of(core, program, options)? };
+    let mut launch = Launch { lossless, background: true, ..Launch::of(core, program, options)? };
     if keeps_input {
         launch.input = Input::Open;
     }
-    let child = core.enclosure.spawn(launch).await?;
-
-    let mut background = lock(&core.process.background);
-    let handle = background.last_key_value().map_or(1, |(last, _)| last.wrapping_add(1));
-    if background.len() >= MAX_HANDLES {
-        let ended = background.iter().find(|(_, child)| child.is_gone()).map(|(&handle, _)| handle);
-        background.remove(&ended.ok_or_else(|| {
-            Error::new(
-                Code::TooLarge,
-                format!("{MAX_HANDLES} background processes are running. Kill one first"),
-            )
-        })?);
-    }
-    background.insert(handle, Arc::new(child));
-    Ok(handle)
+    let place = core.process.background.reserve()?;
+    Ok(place.fill(core.enclosure.spawn(launch).await?))
 }
 
 pub(crate) async fn read_text(sandbox: &Sandbox, handle: u32, wait_ms: u64) -> Result<TextOutput> {
@@ -109,11 +89,5 @@ pub(crate) async fn kill(sandbox: &Sandbox, handle: u32) -> Result<Outcome> {
 }
 
 fn child(sandbox: &Sandbox, handle: u32) -> Result<Arc<Child>> {
-    let child = lock(&sandbox.core.process.background).get(&handle).cloned();
-    child.ok_or_else(|| {
-        Error::new(
-            Code::NotFound,
-            format!("there is no background process {handle}. Use a handle from `spawn`"),
-        )
-    })
+    sandbox.core.process.background.get(handle)
 }

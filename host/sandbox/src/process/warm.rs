@@ -64,7 +64,7 @@ impl Slot {
         if !is_usual || core.options.warm_start == Some(false) {
             return enclosure.run(launch).await;
         }
-        enclosure.limits.admit().await?;
+        enclosure.admit().await?;
         let taken = match self.take() {
             Some(waiting) => waiting.offer(&launch).await,
             None => None,
@@ -73,7 +73,7 @@ impl Slot {
             Some(child) => {
                 enclosure.begin(&child, launch);
                 self.fill(core);
-                child.finish().await
+                enclosure.finish(child).await
             }
             None => enclosure.run(launch).await?,
         };
@@ -147,7 +147,7 @@ impl Waiting {
             return None;
         }
         let request = fields.join(&0);
-        self.child.set_max_output(launch.max_output);
+        self.child.assign(launch);
         let exchange = async {
             self.channel
                 .write_all(&[&(request.len() as u32).to_le_bytes()[..], &request].concat())

@@ -41,6 +41,15 @@ pub(super) fn lay_out(
 
     let access = if read_only.iter().any(is_whole) { Access::Read } else { Access::Write };
     let workdir = layout.mount(state.held_workspace(), "/workspace", access)?;
+    layout.alias(state.workspace(), &workdir);
+    // The user's own spelling may pass through links.
+    let spelled = options.workspace.as_ref().and_then(|given| std::path::absolute(given).ok());
+    if let Some(spelled) = spelled.filter(|path| is_plain(path) && path != state.workspace()) {
+        layout.alias(&spelled, &workdir);
+    }
+    if layout.has_own_root() {
+        layout.alias(state.venv(), Path::new("/venv"));
+    }
     if access == Access::Write {
         for path in &read_only {
             if !layout.has_own_root() {
@@ -85,7 +94,8 @@ pub(super) fn lay_out(
                 source.display()
             )));
         }
-        layout.mount(held, path, *access)?;
+        let seen = layout.mount(held, path, *access)?;
+        layout.alias(source, &seen);
     }
     Ok(workdir)
 }
@@ -116,7 +126,7 @@ fn protect(layout: &mut Layout, workdir: &Path, path: &Path) -> Result<()> {
 
 /// Makes `.git` read-only as far as it can be, and says whether runs cannot change an existing one.
 fn protect_git(layout: &mut Layout, workdir: &Path, workspace: &Path) -> Result<bool> {
-    match layout.protect(workdir, Path::new(".git")) {
+    match layout.protect_by_default(workdir, Path::new(".git")) {
         Ok(exists) => Ok(!exists || layout.has_own_root()),
         // A link can be replaced, but the folder that it leads to can still be kept.
         Err(error) if error.code() == Code::LinkLoop => {
@@ -124,7 +134,7 @@ fn protect_git(layout: &mut Layout, workdir: &Path, workspace: &Path) -> Result<
             if let Some(below) =
                 target.strip_prefix(workspace).ok().filter(|below| !below.as_os_str().is_empty())
             {
-                layout.protect(workdir, below)?;
+                layout.protect_by_default(workdir, below)?;
             }
             Ok(false)
         }
@@ -135,8 +145,7 @@ fn protect_git(layout: &mut Layout, workdir: &Path, workspace: &Path) -> Result<
 /// A mount's real source, the path at which it is wanted, and its access.
 fn resolve<'a>(mount: &Mount, held: &'a Held) -> Result<(&'a Held, PathBuf, Access)> {
     let source = held.path().to_owned();
-    let as_given = Some(&mount.source)
-        .filter(|path| path.is_absolute() && !path.iter().any(|part| part == ".."));
+    let as_given = Some(&mount.source).filter(|path| is_plain(path));
     let path = mount.path.as_ref().or(as_given).unwrap_or(&source).clone();
     if ["/proc", "/dev"].iter().any(|kept| {
         path.starts_with(kept) || source.starts_with(kept) && !source.starts_with("/dev/shm")
@@ -147,4 +156,9 @@ fn resolve<'a>(mount: &Mount, held: &'a Held) -> Result<(&'a Held, PathBuf, Acce
         )));
     }
     Ok((held, path, if mount.writable { Access::Write } else { Access::Read }))
+}
+
+/// Whether a path is absolute and has no `..`.
+fn is_plain(path: &Path) -> bool {
+    path.is_absolute() && !path.iter().any(|part| part == "..")
 }

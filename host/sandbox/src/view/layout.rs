@@ -13,7 +13,7 @@ use rustix::{
     io::Errno,
 };
 
-use super::{Mount, View};
+use super::{Mount, View, aliases::Alias};
 use crate::{
     Error, Isolation, Result,
     error::About,
@@ -34,13 +34,25 @@ pub(crate) struct Layout {
     /// The mounts that are Runyard's own folders, where mount points may be made.
     own: Vec<PathBuf>,
     protected: Vec<PathBuf>,
+    /// The read-only paths that were not asked for, so that the host may delete them.
+    optional: Vec<PathBuf>,
+    /// The folders made in the scratch space for runs to use, such as `/tmp`.
+    scratch_folders: Vec<PathBuf>,
+    aliases: Vec<Alias>,
 }
 
 impl Layout {
     /// A layout of nothing but the scratch space at `scratch`.
     pub fn new(isolation: Isolation, scratch: &Held) -> Result<Self> {
-        let mut layout =
-            Self { isolation, mounts: Vec::new(), own: vec!["/".into()], protected: Vec::new() };
+        let mut layout = Self {
+            isolation,
+            mounts: Vec::new(),
+            own: vec!["/".into()],
+            protected: Vec::new(),
+            optional: Vec::new(),
+            scratch_folders: Vec::new(),
+            aliases: Vec::new(),
+        };
         layout.add(scratch, "/".into(), Access::Write)?;
         if !layout.has_own_root() {
             layout.add(scratch, scratch.path().into(), Access::Write)?;
@@ -107,8 +119,23 @@ impl Layout {
         self.insert(path, holder.source.join(below), handle, Access::Read).map(|()| true)
     }
 
+    /// The same for a path that is read-only by default. Runs go on if the host deletes it.
+    pub fn protect_by_default(&mut self, base: &Path, below: &Path) -> Result<bool> {
+        let path = base.join(below);
+        if self.holder(&path).path != path {
+            self.optional.push(path);
+        }
+        self.protect(base, below)
+    }
+
+    /// Has `host`, a path of the host's that would be scratch space, mean the mount at `path`.
+    pub fn alias(&mut self, host: &Path, path: &Path) {
+        self.aliases.push(Alias { host: host.into(), path: path.into() });
+    }
+
     /// Makes sure that the scratch space has a folder at `path`, and returns where runs see it.
-    pub fn scratch_folder(&self, path: &str) -> Result<PathBuf> {
+    pub fn scratch_folder(&mut self, path: &str) -> Result<PathBuf> {
+        self.scratch_folders.push(path.into());
         let (root, below) = (&self.mounts[0], Path::new(path.trim_start_matches('/')));
         make_path(root, below, true).about(path)?;
         Ok(if self.has_own_root() { path.into() } else { root.source.join(below) })
@@ -126,7 +153,7 @@ impl Layout {
     }
 
     /// Makes the mount points, and returns the view with `workdir` as its working folder.
-    pub fn finish(self, workdir: PathBuf) -> Result<View> {
+    pub fn finish(mut self, workdir: PathBuf) -> Result<View> {
         let reserved = ["/proc", "/dev"];
         if self.has_own_root() {
             for path in reserved {
@@ -148,7 +175,11 @@ impl Layout {
             }
         }
         let reserved = reserved.map(PathBuf::from).into();
-        Ok(View { mounts: self.mounts, workdir, protected: self.protected, reserved })
+        let Self { mounts, own, protected, optional, scratch_folders, mut aliases, .. } = self;
+        aliases.retain(|alias| !scratch_folders.iter().any(|used| used.starts_with(&alias.host)));
+        let mut view = View { mounts, workdir, protected, reserved, guards: Vec::new(), aliases };
+        view.guards = view.find_guards(&own, &optional);
+        Ok(view)
     }
 
     /// The deepest mount that holds `path`.

@@ -1,6 +1,8 @@
 //! The one view: the mount table that both the jail and the file tools go by.
 
+mod aliases;
 pub(crate) mod folder;
+mod guards;
 mod layout;
 pub(crate) mod name;
 mod permit;
@@ -29,4 +31,8 @@ pub(crate) struct View {
     pub protected: Vec<PathBuf>,
     /// Paths that mean something else to each run, which the file tools refuse: `/proc` and `/dev`.
     pub reserved: Vec<PathBuf>,
+    /// The mounts that the host can undo by replacing a file, in their order.
+    pub guards: Vec<runyard_jail::Guard>,
+    /// The host's paths for mounts. The first that fits a path decides.
+    aliases: Vec<aliases::Alias>,
 }

@@ -3,7 +3,9 @@
 use std::{
     ffi::OsStr,
     io,
+    os::fd::OwnedFd,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use rustix::{
@@ -56,7 +58,9 @@ impl Place<'_> {
     /// What is there, if anything.
     pub fn kind(&self) -> Option<Kind> {
         match &self.spot {
-            Spot::Mount if self.mount.is_dir => Some(Kind::Directory),
+            Spot::Mount if self.mount.is_dir && !self.view.is_in_place(self.mount) => {
+                Some(Kind::Directory)
+            }
             Spot::AboveMount => Some(Kind::Directory),
             _ => self.stat().ok().as_ref().map(kind_of),
         }
@@ -64,7 +68,7 @@ impl Place<'_> {
 
     pub fn stat(&self) -> io::Result<Stat> {
         match &self.spot {
-            Spot::Mount => Ok(fs::fstat(&self.mount.handle)?),
+            Spot::Mount => Ok(fs::fstat(self.mount_handle()?)?),
             Spot::AboveMount => match self.folder()? {
                 Some(folder) => Ok(fs::fstat(folder)?),
                 None => Ok(fs::fstat(&self.mount.handle)?),
@@ -85,7 +89,12 @@ impl Place<'_> {
             None => {}
         }
         match &self.spot {
-            Spot::Mount => Opened::reopen(&self.mount.handle, access),
+            Spot::Mount => {
+                // The host may have replaced it since its kind was found.
+                let handle = self.mount_handle()?;
+                require_file(kind_of(&fs::fstat(&handle)?))?;
+                Opened::reopen(&handle, access)
+            }
             Spot::Entry { parent, .. } => parent.open(self.name(), access),
             Spot::AboveMount | Spot::Missing => Err(Errno::NOENT.into()),
         }
@@ -99,7 +108,7 @@ impl Place<'_> {
                 parent.enter(self.name()).map(Some)
             }
             (Spot::AboveMount, _) => Ok(self.view.descend(&self.path, Folder::enter).ok()),
-            (_, Some(Kind::Directory)) => Folder::of(&self.mount.handle).map(Some),
+            (_, Some(Kind::Directory)) => Folder::of(self.mount_handle()?).map(Some),
             _ => Err(Errno::NOTDIR.into()),
         }
     }
@@ -123,6 +132,13 @@ impl Place<'_> {
 
     /// Refuses a place that the view keeps read-only. `given` is its name in the error.
     pub fn check_writable(&self, given: &str) -> Result<()> {
+        if let Some(meant) = self.view.meaning_on_host(&self.path) {
+            let meant = meant.display();
+            return Err(Error::new(
+                Code::PermissionDenied,
+                format!("{given}: that is the host's path, and scratch space here. Use {meant}"),
+            ));
+        }
         let protected = self.view.protected.iter().find(|path| self.path.starts_with(path));
         let read_only = (!self.mount.writable).then_some(&self.mount.path);
         match protected.or(read_only).or_else(|| self.read_only_alias()) {
@@ -149,6 +165,10 @@ impl Place<'_> {
         }
     }
 
+    fn mount_handle(&self) -> io::Result<Arc<OwnedFd>> {
+        self.view.handle_of(self.mount)
+    }
+
     /// The read-only mount that this place is in under another spelling. On a file system that
     /// ignores case, as Windows drives in WSL2 do, `.GIT` is `.git`.
     fn read_only_alias(&self) -> Option<&PathBuf> {
@@ -159,7 +179,8 @@ impl Place<'_> {
             self.path.ancestors().find(spelled).is_some_and(|alias| {
                 let place = self.view.locate(alias, super::Last::Keep);
                 let stat = place.and_then(|place| place.stat());
-                stat.ok().map(identity) == fs::fstat(&mount.handle).ok().map(identity)
+                let own = self.view.handle_of(mount).and_then(|handle| Ok(fs::fstat(handle)?));
+                stat.ok().map(identity) == own.ok().map(identity)
             })
         });
         aliased.next().map(|mount| &mount.path)

@@ -80,7 +80,11 @@ impl View {
             steps: 0,
         };
         resolver.queue(path.as_os_str().as_bytes());
-        let spot = resolver.run(last)?;
+        let mut spot = resolver.run(last)?;
+        // An alias with a mount beneath it is a folder on the way to that mount, and a link at its end.
+        if last == Last::Follow && resolver.leave_alias()? {
+            spot = resolver.run(last)?;
+        }
         let Resolver { path, wants_folder, .. } = resolver;
         let place = Place { view: self, mount: self.holder(&path), path, spot, wants_folder };
         if wants_folder && place.kind().is_some_and(|kind| kind != Kind::Directory) {
@@ -123,7 +127,7 @@ impl View {
     ) -> io::Result<Folder> {
         let mount = self.holder(path);
         let mut below = path.strip_prefix(&mount.path).unwrap_or(Path::new("")).iter();
-        below.try_fold(Folder::of(&mount.handle)?, |folder, name| step(&folder, name))
+        below.try_fold(Folder::of(self.handle_of(mount)?)?, |folder, name| step(&folder, name))
     }
 }
 
@@ -181,12 +185,17 @@ impl Resolver<'_> {
         let open = self.folder.take();
         self.path.push(name);
         match self.view.claim(&self.path) {
-            Claim::Mount(mount) if !mount.is_dir && !self.pending.is_empty() => {
+            Claim::Mount(mount)
+                if !mount.is_dir && !self.pending.is_empty() && !self.view.is_in_place(mount) =>
+            {
                 return Err(Errno::NOTDIR.into());
             }
             Claim::Mount(_) | Claim::AboveMount => return Ok(None),
             Claim::Reserved => return Err(Errno::XDEV.into()),
             Claim::None => {}
+        }
+        if self.leave_alias()? {
+            return Ok(None);
         }
         let parent = match open.map_or_else(|| self.open_parent(), Ok) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return self.missing(),
@@ -218,14 +227,24 @@ impl Resolver<'_> {
             Err(Errno::INVAL) => Err(Errno::NOTDIR),
             target => target,
         }?;
-        self.links += 1;
-        if self.links > MAX_LINKS {
-            return Err(Errno::LOOP.into());
-        }
+        self.count_link()?;
         self.path.pop();
         self.folder = Some(parent);
         self.queue(target.as_bytes());
         Ok(())
+    }
+
+    /// Goes on from what the path stands for, if it lies in an alias.
+    fn leave_alias(&mut self) -> io::Result<bool> {
+        let Some(target) = self.view.unalias(&self.path) else { return Ok(false) };
+        self.count_link()?;
+        self.queue(target.as_os_str().as_bytes());
+        Ok(true)
+    }
+
+    fn count_link(&mut self) -> io::Result<()> {
+        self.links += 1;
+        if self.links > MAX_LINKS { Err(Errno::LOOP.into()) } else { Ok(()) }
     }
 
     /// Takes the remaining names as they are, since the folder that would hold them is not there.
@@ -235,6 +254,9 @@ impl Resolver<'_> {
                 b".." => return Err(Errno::NOENT.into()),
                 b"." => self.wants_folder |= self.pending.is_empty(),
                 _ => self.path.push(name),
+            }
+            if self.leave_alias()? {
+                return Ok(None);
             }
         }
         Ok(Some(Spot::Missing))
@@ -251,3 +273,6 @@ impl Resolver<'_> {
 fn is_link(stat: &Stat) -> bool {
     kind_of(stat) == Kind::Link
 }
+
+#[cfg(test)]
+mod tests;

@@ -74,7 +74,7 @@ impl<'v> Listing<'v> {
         {
             item.mounted = true;
         }
-        for mount in self.view.mounts_from(&self.path) {
+        for mount in self.view.mounts_from(&self.path).filter(|it| !self.view.is_in_place(it)) {
             let mut below = mount.path.strip_prefix(&self.path).unwrap_or(&mount.path).iter();
             let Some(name) = below.next() else { continue };
             let is_dir = mount.is_dir || below.next().is_some();
