@@ -1,2 +1,2 @@
-// The modules that the component's engine provides. `index.js` gives them their types.
+// The modules that the component's engine provides. `interfaces.js` gives them their types.
 declare module "runyard:sandbox/*";

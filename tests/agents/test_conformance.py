@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from support.guest import GUESTS
@@ -74,6 +76,21 @@ def test_every_host_gives_the_same_results(host, stock, model, task):
     assert returned(stock.served(AGENT, task, "-w", host.folder / "second", *flags)) == answer
 
 
+def version_in(content):
+    """The one version of the WIT that a component or a WIT file names."""
+    [version] = set(re.findall(rb"runyard:sandbox[/a-z]*@(\d+)\.(\d+)\.(\d+)", content))
+    return tuple(map(int, version))
+
+
+def test_the_host_has_a_later_wit_than_the_first_guests():
+    """Otherwise the next test would show nothing about linking across versions."""
+    present = version_in(WIT["world"].encode())
+    provider = REPOSITORY / "host/wasm/agents/provider.wasm"
+    assert version_in(AGENT.read_bytes()) == version_in(provider.read_bytes()) == present
+    for guest in "conformance.wasm", "probe.wasm":
+        assert version_in((FIXTURES[0] / guest).read_bytes()) == (1, 0, 0) < present
+
+
 @pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: folder.name)
 def test_the_guests_and_traces_of_earlier_releases_still_run(host, stock, model, folder):
     agent, trace = folder / "conformance.wasm", folder / "conformance.jsonl"
@@ -82,4 +99,6 @@ def test_the_guests_and_traces_of_earlier_releases_still_run(host, stock, model,
     assert ran.stdout == answer + "\n", ran.stderr
     assert host.cli("replay", agent, trace).stdout == answer + "\n"
     assert returned(stock.served(agent, "all", "-w", host.folder / "b", *model.flags)) == answer
+    copy = Path(shutil.copy(trace, host.folder))
+    assert returned(stock.from_trace(agent, "all", copy)) == answer
     assert host.cli("replay", folder / "probe.wasm", folder / "probe.jsonl").returncode == 0

@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 from support.guest import GUESTS
@@ -10,19 +8,6 @@ from support.model import conformance_model
 
 AGENT = GUESTS / "conformance.wasm"
 INTERFACES = re.findall(r"^ +import (\w+);", (REPOSITORY / "wit/world.wit").read_text(), re.M)
-
-
-def test_the_generated_files_are_fresh():
-    script = REPOSITORY / "xtask/bindings/generate.py"
-    subprocess.run([sys.executable, script, "--check"], check=True)
-
-
-def test_the_options_are_those_of_the_sandbox(host):
-    refusal = host.cli("serve", "--options", '{"bogus": 1}').stderr
-    known = set(refusal.split("expected")[1].split("`")[1::2])
-    source = (REPOSITORY / "host/node/src/options.ts").read_text()
-    fields = re.findall(r"^  (\w+)\?:", source.split("export interface")[1], re.M)
-    assert {re.sub("([A-Z])", r"_\1", field).lower() for field in fields} == known
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::{
-    guests,
+    generate, guests,
     tools::{Tools, run},
 };
 
@@ -31,6 +31,7 @@ pub fn quick(tools: &Tools, selection: &[&str]) -> Result<()> {
 
 pub fn lint(tools: &Tools) -> Result<()> {
     tools.python("dev")?;
+    generate::run(tools, generate::Mode::Check)?;
     guests::check(&tools.root)?;
     tools.run("cargo fmt --all --check")?;
     tools.run("cargo clippy --workspace --all-targets --locked -- -D warnings")?;
@@ -44,7 +45,6 @@ pub fn lint(tools: &Tools) -> Result<()> {
     tools.run("ruff check")?;
     tools.run("ruff format --check")?;
     tools.run("mypy")?;
-    tools.run("python xtask/bindings/generate.py --check")?;
     tools.run("npm ci --prefix host/node --no-audit --ignore-scripts")?;
     tools.run("npm exec --prefix host/node -- tsc --project host/node --noEmit")
 }

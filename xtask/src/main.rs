@@ -1,6 +1,7 @@
 //! Development tasks: `cargo xtask TASK`.
 
 mod checks;
+mod generate;
 mod guests;
 mod measure;
 mod tools;
@@ -13,6 +14,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   test [PYTEST_ARG...]   all tests, or with arguments only those that pytest selects
   quick [PYTEST_ARG...]  the tests of host/sandbox that need no wasmtime and install nothing large
   lint                   formatting, clippy, ruff, mypy, tsc, and that generated files are fresh
+  generate [--check]     write all that follows from wit/ and Options, or check that it is fresh
   guests [--check]       rebuild the committed components, or check that they are fresh
   bench [GROUP...]       measure beside the peers, and with no group write docs/performance.md
   soak                   the long form of the fault tests";
@@ -24,6 +26,8 @@ fn main() -> anyhow::Result<()> {
         ["test", ref selection @ ..] => checks::test(&tools, selection),
         ["quick", ref selection @ ..] => checks::quick(&tools, selection),
         ["lint"] => checks::lint(&tools),
+        ["generate"] => generate::run(&tools, generate::Mode::Write),
+        ["generate", "--check"] => generate::run(&tools, generate::Mode::Check),
         ["guests"] => guests::build(&tools),
         ["guests", "--check"] => guests::check(&tools.root),
         ["bench", ref groups @ ..] => measure::bench(&tools, groups),

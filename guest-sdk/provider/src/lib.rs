@@ -6,31 +6,15 @@
 #[macro_use]
 #[path = "../../rust/src/encoding/mod.rs"]
 mod encoding;
+#[macro_use]
+mod forward;
 mod backend;
 mod exports;
 #[path = "../../../host/wasm/src/trace/script.rs"]
 mod script;
 mod wasi;
 
-mod bindings {
-    generate_bindings! {
-        path: "../../wit",
-        inline: "
-            package runyard:provider;
-
-            world provider {
-                export runyard:sandbox/types@1.0.0;
-                export runyard:sandbox/files@1.0.0;
-                export runyard:sandbox/packages@1.0.0;
-                export runyard:sandbox/process@1.0.0;
-                export runyard:sandbox/interpreter@1.0.0;
-                export runyard:sandbox/snapshots@1.0.0;
-                export runyard:sandbox/model@1.0.0;
-                export runyard:sandbox/log@1.0.0;
-            }
-        ",
-    }
-}
+use exports::bindings;
 
 struct Provider;
 

@@ -1,17 +1,18 @@
-# Generated from the WIT by xtask/bindings. Do not edit.
+# Generated from the WIT by `cargo xtask generate`. Do not edit.
 """Files, as the sandbox's own processes see them.
 
-A relative path starts at the workspace. Links are followed as the shell follows them, and no
-path leads out of the sandbox. In a name that is not UTF-8, each stray byte `b` is spelled
-U+10FF00 + `b`, in results and in arguments alike.
+A relative path starts at the workspace. Links are followed as the shell follows them,
+and no path leads out of the sandbox. In a name that is not UTF-8, each stray byte `b`
+is spelled U+10FF00 + `b`, in results and in arguments alike.
 
-Lines end at LF, CRLF or a lone CR, and are numbered from 1. Text may be UTF-8, UTF-16 with a
-byte order mark, or a single-byte encoding; the mark is not part of the text.
+Lines end at LF, CRLF or a lone CR, and are numbered from 1. Text may be UTF-8, UTF-16
+with a byte order mark, or a single-byte encoding; the mark is not part of the text.
 
 Writes are atomic, make missing parent folders, and keep a file's mode.
 
-Any call may fail with `not-found`, `not-directory`, `permission-denied` or, for a malformed
-path, `invalid-input`. One that needs a file fails with `is-directory` or `not-a-file`.
+Any call may fail with `not-found`, `not-directory`, `permission-denied` or, for a
+malformed path, `invalid-input`. One that needs a file fails with `is-directory` or
+`not-a-file`.
 """
 
 import builtins
@@ -113,8 +114,8 @@ def create(path: str, content: str) -> None:
 
 
 def make_directory(path: str) -> None:
-    """Makes a folder and its parents, unless it is there. A file in its place is `already-
-    exists`.
+    """Makes a folder and its parents, unless it is there. A file in its place is
+    `already-exists`.
     """
     with raising():
         _raw.make_directory(path)
@@ -123,7 +124,7 @@ def make_directory(path: str) -> None:
 def replace(path: str, edits: builtins.list[_raw.Edit]) -> int:
     """Applies edits in order, all or none, and returns how many occurrences were replaced. No
     other byte changes. Fails with `no-match`, `ambiguous`, `not-text`, `too-large` or, for
-    an empty `old-text`, `invalid-input`.
+    an empty `old_text`, `invalid-input`.
     """
     with raising():
         return _raw.replace(path, edits)

@@ -1,4 +1,4 @@
-# Generated from the WIT by xtask/bindings. Do not edit.
+# Generated from the WIT by `cargo xtask generate`. Do not edit.
 """A confined Python that keeps its variables from one cell to the next.
 
 Denying `process` denies this interface too.
@@ -22,7 +22,8 @@ class Cell:
     value: str | None
     """The last expression's value as text, unless it is `None`."""
     error: str | None
-    """The traceback of the cell's own frames if it raised, or why the interpreter ended in it."""
+    """The traceback of the cell's own frames if it raised, or why the interpreter ended in it.
+    """
     images: list[bytes]
     """Its matplotlib figures and PIL images, as PNG."""
     timed_out: bool

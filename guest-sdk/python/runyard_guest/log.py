@@ -1,4 +1,4 @@
-# Generated from the WIT by xtask/bindings. Do not edit.
+# Generated from the WIT by `cargo xtask generate`. Do not edit.
 """Progress for the person who watches the agent."""
 
 from wit_world.imports import log as _raw

@@ -1,4 +1,4 @@
-# Generated from the WIT by xtask/bindings. Do not edit.
+# Generated from the WIT by `cargo xtask generate`. Do not edit.
 """Chat completion through the host, which chooses the model and keeps the key."""
 
 import builtins

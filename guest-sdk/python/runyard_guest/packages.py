@@ -1,4 +1,4 @@
-# Generated from the WIT by xtask/bindings. Do not edit.
+# Generated from the WIT by `cargo xtask generate`. Do not edit.
 """The Python packages in the sandbox's own venv.
 
 A change that fails or is cancelled leaves the venv as it was.

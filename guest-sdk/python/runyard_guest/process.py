@@ -1,9 +1,9 @@
-# Generated from the WIT by xtask/bindings. Do not edit.
+# Generated from the WIT by `cargo xtask generate`. Do not edit.
 """Confined native processes.
 
-A program that fails is an `outcome`, not an `error`. Runs share a loopback and process ids.
-What a run leaves in the background lives until the sandbox closes, unless a limit or `kill`
-ends the run, which ends its whole tree.
+A program that fails is an `outcome`, not an `error`. Runs share a loopback and process
+ids. What a run leaves in the background lives until the sandbox closes, unless a limit
+or `kill` ends the run, which ends its whole tree.
 """
 
 from dataclasses import dataclass
@@ -149,13 +149,13 @@ def spawn(
 
 
 def read_text(handle: int, wait_ms: int) -> _raw.TextOutput:
-    """Takes unread output, waiting up to `wait-ms` for some."""
+    """Takes unread output, waiting up to `wait_ms` for some."""
     with raising():
         return _raw.read_text(handle, wait_ms)
 
 
 def read_bytes(handle: int, wait_ms: int) -> _raw.ByteOutput:
-    """Takes unread output as bytes, waiting up to `wait-ms` for some."""
+    """Takes unread output as bytes, waiting up to `wait_ms` for some."""
     with raising():
         return _raw.read_bytes(handle, wait_ms)
 
@@ -173,12 +173,12 @@ def close_input(handle: int) -> None:
 
 
 def wait(handle: int, wait_ms: int | None = None) -> Outcome | None:
-    """Waits for the process to exit, and returns none if `wait-ms` passes first. The outcome
+    """Waits for the process to exit, and returns none if `wait_ms` passes first. The outcome
     holds the output that is still unread.
     """
     with raising():
         found = _raw.wait(handle, wait_ms)
-        return unpack(Outcome, found) if found else None
+        return None if found is None else unpack(Outcome, found)
 
 
 def kill(handle: int) -> Outcome:

@@ -1,4 +1,4 @@
-# Generated from the WIT by xtask/bindings. Do not edit.
+# Generated from the WIT by `cargo xtask generate`. Do not edit.
 """Saved states of the workspace and the packages, kept out of the sandbox's reach.
 
 An unknown id is `not-found`.

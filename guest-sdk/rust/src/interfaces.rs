@@ -1,83 +1,14 @@
+// Generated from the WIT by `cargo xtask generate`. Do not edit.
+
 //! The WIT's interfaces. Each re-exports its bindings, and shadows what involves a resource.
 
-/// Numbers are taken as they are, so that a literal needs no suffix.
-macro_rules! argument {
-    ($type:ty) => { $type };
-    ($type:ty, &) => { impl Into<$type> };
-}
-
-/// A plain struct for a resource with setters. `[&]` marks a setter that borrows its value.
-macro_rules! options {
-    ($(#[$doc:meta])* $name:ident {$(
-        $(#[doc = $field_doc:literal])* $(#[serde($($serde:tt)*)])?
-        $field:ident: $type:ty => $setter:ident $([$borrow:tt])?,
-    )*}) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[serde(default, deny_unknown_fields)]
-        #[non_exhaustive]
-        pub struct $name {$(
-            $(#[doc = $field_doc])*
-            #[serde(skip_serializing_if = "Option::is_none" $(, $($serde)*)?)]
-            pub $field: Option<$type>,
-        )*}
-
-        impl $name {
-            /// The defaults.
-            pub fn new() -> Self {
-                Self::default()
-            }
-
-            $(
-                $(#[doc = $field_doc])*
-                #[must_use]
-                pub fn $field(mut self, value: argument!($type $(, $borrow)?)) -> Self {
-                    self.$field = Some(Into::into(value));
-                    self
-                }
-            )*
-
-            fn resource(self) -> Option<raw::$name> {
-                (self != Self::default()).then(|| {
-                    let resource = raw::$name::new();
-                    $(if let Some(value) = self.$field {
-                        resource.$setter($($borrow)? value);
-                    })*
-                    resource
-                })
-            }
-        }
-    };
-}
-
-/// A plain struct for a resource with getters.
-macro_rules! result {
-    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[serde(default)]
-        #[non_exhaustive]
-        pub struct $name {
-            $($(#[$meta])* pub $field: $type,)*
-        }
-
-        impl $name {
-            fn read(resource: raw::$name) -> Self {
-                Self { $($field: resource.$field()),* }
-            }
-        }
-    };
-}
-
-pub use crate::bindings::runyard::sandbox::{log, snapshots};
-
-/// Files, as the sandbox's own processes see them. A relative path starts at the workspace.
+/// Files, as the sandbox's own processes see them.
 pub mod files {
     pub use self::raw::*;
     use crate::{Result, bindings::runyard::sandbox::files as raw};
 
     options! {
-        /// Which page to read: by default the first 2,000 lines.
+        /// Which page to read.
         PageOptions {
             /// How many lines to skip.
             offset: u64 => set_offset,
@@ -89,29 +20,29 @@ pub mod files {
     }
 
     options! {
-        /// Where and how to search: by default the whole workspace.
+        /// Where and how to search.
         SearchOptions {
-            /// The folder to search, or for `grep` a file.
+            /// The folder to search. For `grep` it may be a file.
             path: String => set_path[&],
             /// How many results to return at most.
             max_results: u64 => set_max_results,
             /// Whether upper and lower case are the same.
             ignore_case: bool => set_ignore_case,
-            /// For `grep`: only the files that match this glob.
+            /// For `grep`: search only the files that match this glob.
             glob: String => set_glob[&],
-            /// For `grep`: whether the pattern is a regular expression.
+            /// For `grep`: whether the pattern is a regular expression, not literal text.
             regex: bool => set_regex,
-            /// For `grep`: how many lines to give around each match.
+            /// For `grep`: how many lines to give before and after each match.
             context: u32 => set_context,
         }
     }
 
-    /// Reads a page of lines.
+    /// Reads a page of lines. A binary file past the preview cap is `too-large`.
     pub fn read_page(path: &str, options: PageOptions) -> Result<Page> {
         raw::read_page(path, options.resource().as_ref())
     }
 
-    /// Finds the files whose path matches a regular expression.
+    /// Finds the files whose path below the search's folder matches a regular expression.
     pub fn find(pattern: &str, options: SearchOptions) -> Result<Found> {
         raw::find(pattern, options.resource().as_ref())
     }
@@ -121,7 +52,7 @@ pub mod files {
         raw::glob(pattern, options.resource().as_ref())
     }
 
-    /// Finds the lines that hold a pattern.
+    /// Finds the lines that hold a pattern. Binary files and `.git` are passed over.
     pub fn grep(pattern: &str, options: SearchOptions) -> Result<Hits> {
         raw::grep(pattern, options.resource().as_ref())
     }
@@ -147,32 +78,29 @@ pub mod packages {
     }
 
     /// Installs requirements such as `pandas>=2`, and returns the packages that are new or changed.
+    /// An option in place of a name is `invalid-input`; a failure has the code `install-failed`.
     pub fn add(
         requirements: impl IntoIterator<Item: Into<String>>,
         options: InstallOptions,
     ) -> Result<Vec<Package>> {
-        raw::add(&strings(requirements), options.resource().as_ref())
+        raw::add(&crate::convenience::strings(requirements), options.resource().as_ref())
     }
 
     /// Removes packages by name, and returns those that were there.
     pub fn remove(names: impl IntoIterator<Item: Into<String>>) -> Result<Vec<Package>> {
-        raw::remove(&strings(names))
-    }
-
-    fn strings(items: impl IntoIterator<Item: Into<String>>) -> Vec<String> {
-        items.into_iter().map(Into::into).collect()
+        raw::remove(&crate::convenience::strings(names))
     }
 }
 
-/// Confined native processes. A program that fails is an `Outcome`, not an error.
+/// Confined native processes.
 pub mod process {
     pub use self::raw::*;
     use crate::{Result, bindings::runyard::sandbox::process as raw};
 
     options! {
-        /// How to run a program.
+        /// How to run it.
         RunOptions {
-            /// Its arguments.
+            /// The program's arguments.
             args: Vec<String> => set_args[&],
             /// Its standard input, which then ends.
             #[serde(with = "crate::encoding::base64")]
@@ -181,13 +109,14 @@ pub mod process {
             env: Vec<(String, String)> => set_env[&],
             /// Its working folder, in place of the workspace.
             cwd: String => set_cwd[&],
-            /// The time limit in milliseconds, or 0 for none.
+            /// The time limit in milliseconds, or 0 for none. By default `spawn` has none.
             timeout_ms: u64 => set_timeout_ms,
-            /// How many bytes of each stream to keep.
+            /// How many bytes of each stream to keep. Past that the middle is dropped.
             max_output: u64 => set_max_output,
-            /// Whether standard error goes to standard output.
+            /// Whether standard error goes to standard output, in the order written.
             merge_output: bool => set_merge_output,
-            /// For `spawn`: whether the process waits for its output to be read.
+            /// For `spawn`: whether the process waits when unread output reaches the cap, so that none
+            /// is dropped.
             lossless: bool => set_lossless,
         }
     }
@@ -195,7 +124,7 @@ pub mod process {
     result! {
         /// How a run ended.
         Outcome {
-            /// Standard output, with a marker where bytes were dropped.
+            /// Standard output as UTF-8, with a marker where bytes were dropped.
             stdout: String,
             /// Standard error, likewise.
             stderr: String,
@@ -205,33 +134,36 @@ pub mod process {
             timed_out: bool,
             /// Whether any output was dropped.
             truncated: bool,
-            /// How many bytes were dropped.
+            /// How many bytes were dropped from both streams.
             dropped_bytes: u64,
-            /// The limit that ended it, such as `time` or `memory`.
+            /// The limit that ended it: `time`, `memory`, `processes`, `disk` or `lifetime`.
             limit: Option<String>,
-            /// What the sandbox has to say about the run.
+            /// What the sandbox has to say: the limit that was hit, or a host that was refused.
             notices: Vec<String>,
             /// How long it ran, in milliseconds.
             duration_ms: u64,
         }
     }
 
-    /// Runs a program until it exits.
+    /// Runs a program until it exits. A NUL in an argument is `invalid-input`. An executable that
+    /// is missing or cannot be started exits with 127 or 126, as in a shell.
     pub fn run(program: Program, options: RunOptions) -> Result<Outcome> {
         raw::run(&program, options.resource().as_ref()).map(Outcome::read)
     }
 
-    /// Starts a program in the background and returns its handle.
+    /// Starts a program in the background and returns its handle. Without `input`, its standard
+    /// input stays open. An unknown handle is `not-found` in the calls below.
     pub fn spawn(program: Program, options: RunOptions) -> Result<u32> {
         raw::spawn(&program, options.resource().as_ref())
     }
 
-    /// Waits for a process to exit, and returns `None` if `wait_ms` passes first.
+    /// Waits for the process to exit, and returns none if `wait_ms` passes first. The outcome
+    /// holds the output that is still unread.
     pub fn wait(handle: u32, wait_ms: Option<u64>) -> Result<Option<Outcome>> {
-        Ok(raw::wait(handle, wait_ms)?.map(Outcome::read))
+        raw::wait(handle, wait_ms).map(|found| found.map(Outcome::read))
     }
 
-    /// Ends a process and everything it started.
+    /// Ends the process and everything it started.
     pub fn kill(handle: u32) -> Result<Outcome> {
         raw::kill(handle).map(Outcome::read)
     }
@@ -245,9 +177,9 @@ pub mod interpreter {
     options! {
         /// How to run a cell.
         CellOptions {
-            /// The time limit in milliseconds, or 0 for none.
+            /// The time limit in milliseconds, or 0 for none. It interrupts the cell and keeps the state.
             timeout_ms: u64 => set_timeout_ms,
-            /// How many bytes of each stream to keep.
+            /// How many bytes of each stream to keep. Past that the middle is dropped.
             max_output: u64 => set_max_output,
         }
     }
@@ -255,33 +187,36 @@ pub mod interpreter {
     result! {
         /// What a cell produced.
         Cell {
-            /// Standard output.
+            /// Standard output, including that of subprocesses and C code.
             stdout: String,
-            /// Standard error.
+            /// Standard error, likewise.
             stderr: String,
-            /// The last expression's value as text.
+            /// The last expression's value as text, unless it is `None`.
             value: Option<String>,
-            /// The traceback if it raised, or why the interpreter ended in it.
+            /// The traceback of the cell's own frames if it raised, or why the interpreter ended in it.
             error: Option<String>,
-            /// Its figures and images, as PNG.
+            /// Its matplotlib figures and PIL images, as PNG.
             #[serde(with = "crate::encoding::base64")]
             images: Vec<Vec<u8>>,
             /// Whether the time limit interrupted it.
             timed_out: bool,
             /// Whether any output was dropped.
             truncated: bool,
-            /// Whether the interpreter ended, so that its variables are gone.
+            /// Whether a crash or a limit ended the interpreter, so that its variables are gone.
             restarted: bool,
-            /// What the sandbox has to say about the cell.
+            /// What the sandbox has to say: why it restarted, or a host that was refused.
             notices: Vec<String>,
         }
     }
 
-    /// Runs a cell. An exception is in the result, not an error.
+    /// Runs a cell. Top-level `await` works. An exception is in the result, not an `error`.
     pub fn run(code: &str, options: CellOptions) -> Result<Cell> {
         raw::run(code, options.resource().as_ref()).map(Cell::read)
     }
 }
+
+/// Saved states of the workspace and the packages, kept out of the sandbox's reach.
+pub use crate::bindings::runyard::sandbox::snapshots;
 
 /// Chat completion through the host, which chooses the model and keeps the key.
 pub mod model {
@@ -314,20 +249,12 @@ pub mod model {
         }
     }
 
-    impl Message {
-        /// A message of plain text from `system`, `user` or `assistant`.
-        pub fn new(role: &str, content: impl Into<String>) -> Self {
-            Self { role: role.into(), content: content.into(), ..Self::default() }
-        }
-
-        /// The answer to a tool call.
-        pub fn answer(call: &ToolCall, content: impl Into<String>) -> Self {
-            Self { tool_call_id: Some(call.id.clone()), ..Self::new("tool", content) }
-        }
-    }
-
-    /// Asks for the next message.
+    /// Asks for the next message. With no model set up, the call is `denied`. Other failures have
+    /// the code `model-failed` or `budget-exceeded`.
     pub fn chat(messages: &[Message], options: ChatOptions) -> Result<Completion> {
         raw::chat(messages, options.resource().as_ref()).map(Completion::read)
     }
 }
+
+/// Progress for the person who watches the agent.
+pub use crate::bindings::runyard::sandbox::log;

@@ -19,6 +19,9 @@
 
 #[macro_use]
 mod encoding;
+#[macro_use]
+mod macros;
+mod convenience;
 mod interfaces;
 
 pub use encoding::{Error, OtherError};

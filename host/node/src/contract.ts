@@ -1,4 +1,4 @@
-// Generated from the WIT by xtask/bindings. Do not edit.
+// Generated from the WIT by `cargo xtask generate`. Do not edit.
 
 /** What is at a path. */
 export type Kind = "file" | "directory" | "link" | "other";
@@ -33,7 +33,7 @@ export interface Page {
   binary?: Uint8Array;
   /** The number of the first line: the offset plus one. */
   startLine: number;
-  /** The number of the last line. It is below `start-line` if the page has no lines. */
+  /** The number of the last line. It is below `startLine` if the page has no lines. */
   endLine: number;
   /** The number of lines in the file. It is absent if a large file was not read to its end. */
   totalLines?: number;
@@ -173,7 +173,7 @@ export interface Files {
   /**
    * Applies edits in order, all or none, and returns how many occurrences were replaced. No
    * other byte changes. Fails with `no-match`, `ambiguous`, `not-text`, `too-large` or, for an
-   * empty `old-text`, `invalid-input`.
+   * empty `oldText`, `invalid-input`.
    */
   replace(path: string, edits: Array<Edit>): number;
   /** Moves a file, link or folder. Without `overwrite`, fails with `already-exists`. */
@@ -334,16 +334,16 @@ export interface Process {
    * input stays open. An unknown handle is `not-found` in the calls below.
    */
   spawn(program: Program, options?: RunOptions): number;
-  /** Takes unread output, waiting up to `wait-ms` for some. */
+  /** Takes unread output, waiting up to `waitMs` for some. */
   readText(handle: number, waitMs: number): TextOutput;
-  /** Takes unread output as bytes, waiting up to `wait-ms` for some. */
+  /** Takes unread output as bytes, waiting up to `waitMs` for some. */
   readBytes(handle: number, waitMs: number): ByteOutput;
   /** Writes to the process's standard input. If that is closed, the code is `closed`. */
   write(handle: number, data: Uint8Array): void;
   /** Ends the process's standard input. */
   closeInput(handle: number): void;
   /**
-   * Waits for the process to exit, and returns none if `wait-ms` passes first. The outcome
+   * Waits for the process to exit, and returns none if `waitMs` passes first. The outcome
    * holds the output that is still unread.
    */
   wait(handle: number, waitMs?: number): Outcome | undefined;

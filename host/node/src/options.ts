@@ -1,51 +1,9 @@
 // What belongs to the host and not to the WIT.
 
 import type { Contract } from "./contract.js";
+import type { Isolation, Network, SandboxOptions } from "./sandbox-options.js";
 
-export type Isolation = "namespaces" | "landlock" | "none";
-export type Network = "none" | "packages" | "public" | "host";
-
-/** What a sandbox is opened with. For every limit, 0 means none. */
-export interface SandboxOptions {
-  /** The workspace, made if missing. By default a temporary one that goes on close. */
-  workspace?: string;
-  /** The base Python: a path, a name on `PATH`, or a version. */
-  python?: string;
-  /** Where the venv lives, in place of the state folder. */
-  venv?: string;
-  /** Requirements to install on opening. */
-  packages?: string[];
-  installer?: "uv" | "pip";
-  /** By default the strongest tier that works. */
-  isolation?: Isolation;
-  /** By default the package index alone. */
-  network?: Network;
-  /** More that runs may reach: `host[:port]` or `*.domain`. */
-  allow?: string[];
-  /** Servers to offer on the host's loopback: `PORT` or `HOST_PORT:PORT`. */
-  expose?: string[];
-  mounts?: Array<{ source: string; path?: string; writable?: boolean }>;
-  /** Paths in the workspace that may only be read. */
-  readOnly?: string[];
-  writableGit?: boolean;
-  /** Variables for every run. */
-  env?: Record<string, string>;
-  /** Interfaces that answer `denied`. */
-  deny?: Array<keyof Contract>;
-  timeoutMs?: number;
-  maxOutput?: number;
-  maxMemory?: number;
-  maxProcesses?: number;
-  maxDisk?: number;
-  lifetimeMs?: number;
-  /** Whether a Python is started ahead of the next run. */
-  warmStart?: boolean;
-  /** Modules that this Python imports while it waits. */
-  preload?: string[];
-  nixPackages?: string[];
-  /** Where state and caches live. */
-  home?: string;
-}
+export type * from "./sandbox-options.js";
 
 export interface OpenOptions extends SandboxOptions {
   /** The `runyard` program. By default the one on `PATH`. */

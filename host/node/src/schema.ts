@@ -1,4 +1,4 @@
-// Generated from the WIT by xtask/bindings. Do not edit.
+// Generated from the WIT by `cargo xtask generate`. Do not edit.
 
 /** The named types of the WIT. A generic type is `[name, ...arguments]`. */
 export const types = {

@@ -14,6 +14,7 @@ fit the sandbox to those libraries.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._public import *  # noqa: F403
+    from ._results import *  # noqa: F403
 else:
 
     def __getattr__(name):

@@ -47,7 +47,7 @@ class Link:
         """What the caller of an operation gets."""
         raise NotImplementedError
 
-    async def call(self, method: str, **params: Any) -> Any:
+    async def call(self, method: str, /, **params: Any) -> Any:
         return await self.perform(self.handle.call(method, params))
 
     def close_when_forgotten(self) -> None:

@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from ._errors import Error, error
-from ._link import Awaiting, Blocking, L, Linked, finish, operation
-from ._results import Outcome, Output, timed
-from ._wire import FOREVER, Data, data, milliseconds
+from ._interfaces import ProcessCalls
+from ._link import Awaiting, Blocking, L, finish, operation
+from ._results import Outcome, Output, read_outcome
+from ._wire import FOREVER, milliseconds
 
 
-class BaseProcess(Linked[L]):
+class BaseProcess(ProcessCalls[L]):
     def __init__(self, link: L, handle: int) -> None:
         super().__init__(link)
         self._handle = handle
@@ -27,20 +28,10 @@ class BaseProcess(Linked[L]):
         return Output(**await self._call("process.read_bytes", wait_ms=_patience(timeout)))
 
     @operation
-    async def write(self, content: Data) -> None:
-        """Writes to the standard input."""
-        await self._call("process.write", data=data(content))
-
-    @operation
-    async def close_input(self) -> None:
-        """Ends the standard input."""
-        await self._call("process.close_input")
-
-    @operation
     async def poll(self) -> Outcome | None:
         """What `wait` would return, or None while the process runs."""
         fields = await self._call("process.wait", wait_ms=0)
-        return None if fields is None else outcome(fields)
+        return None if fields is None else read_outcome(fields)
 
     @operation
     async def wait(self, timeout: float | None = None) -> Outcome:
@@ -51,12 +42,7 @@ class BaseProcess(Linked[L]):
         fields = await self._call("process.wait", wait_ms=_patience(timeout))
         if fields is None:
             raise error("timed-out", f"the process still runs after {timeout} s. Wait or kill it")
-        return outcome(fields)
-
-    @operation
-    async def kill(self) -> Outcome:
-        """Ends the process and everything that it started."""
-        return outcome(await self._call("process.kill"))
+        return read_outcome(fields)
 
     async def _call(self, method: str, **params: Any) -> Any:
         return await self._link.call(method, handle=self._handle, **params)
@@ -98,10 +84,6 @@ class AsyncProcess(BaseProcess[Awaiting]):
 
     async def __aexit__(self, *exception: object) -> None:
         await self._leave()
-
-
-def outcome(fields: dict[str, Any]) -> Outcome:
-    return timed(Outcome, fields, "duration")
 
 
 def _patience(timeout: float | None) -> int:

@@ -1,50 +1,44 @@
-"""What calls return. Times are in seconds, and points in time count from 1970."""
+# Generated from the WIT by `cargo xtask generate`. Do not edit.
+"""What calls take and return. Times are in seconds, and points in time count from 1970."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, AnyStr, Generic, Literal, TypeVar
+from typing import Any, Literal, TypeAlias
 
-from ._errors import Error
-from ._options import Isolation, Network
+from . import _values
+from ._errors import Error, error
+from ._info import Info
+from ._values import Found, Output, Text
+from ._wire import unspell
 
-T = TypeVar("T")
+__all__ = [
+    "Cell",
+    "Change",
+    "Completion",
+    "Difference",
+    "Edit",
+    "Entry",
+    "Found",
+    "Hit",
+    "Info",
+    "Message",
+    "Outcome",
+    "Output",
+    "Package",
+    "Page",
+    "Snapshot",
+    "Text",
+    "Tool",
+    "ToolCall",
+    "Transfer",
+]
 
-
-class Text(str):
-    """The text of a file, with its own line ends."""
-
-    encoding: str
-    """The encoding that was found or assumed, such as `utf-8`."""
-
-
-class Found(list[T]):
-    """The results of a search."""
-
-    def __init__(self, results: Iterable[T] = (), cut: str | None = None) -> None:
-        super().__init__(results)
-        self.cut = cut
-        """Why some may be missing: `unreadable`, `results`, `time` or `depth`."""
-
-
-@dataclass(frozen=True)
-class Info:
-    """What holds for an open sandbox."""
-
-    id: str
-    """A name that stays the same each time this workspace is opened."""
-    workspace: Path
-    """The workspace on the host."""
-    workdir: str
-    """The workspace as the sandbox sees it."""
-    isolation: Isolation
-    network: Network
-    python: Path
-    python_version: str
-    exposed: dict[int, int]
-    """The host's port for each exposed port of the sandbox."""
-    notices: list[str]
-    """Why a stronger tier was not taken, and the defaults that this one cannot enforce."""
+Kind: TypeAlias = Literal["file", "directory", "link", "other"]
+"""What is at a path."""
+Occurrences: TypeAlias = Literal["only", "first", "all"]
+"""Which occurrences an edit replaces."""
+ChangeKind: TypeAlias = Literal["added", "removed", "modified"]
+"""How something differs."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +46,13 @@ class Entry:
     """A name in a folder."""
 
     name: str
-    kind: Literal["file", "directory", "link", "other"]
+    """The last part of the path."""
+    kind: Kind
+    """What it is."""
     size: int
+    """Its length in bytes."""
     modified: float
+    """When it last changed, in seconds since 1970."""
 
 
 @dataclass(frozen=True)
@@ -64,27 +62,51 @@ class Page:
     content: str
     """The lines with their own line ends, so that pages joined give the text."""
     encoding: str
+    """The encoding that was found or assumed, or `binary`."""
     binary: bytes | None
     """The bytes of a binary file. The other fields are then empty."""
     start_line: int
+    """The number of the first line: the offset plus one."""
     end_line: int
-    """It is below `start_line` if the page has no lines."""
+    """The number of the last line. It is below `start_line` if the page has no lines."""
     total_lines: int | None
-    """None if a large file was not read to its end."""
+    """The number of lines in the file. It is absent if a large file was not read to its end."""
     next_offset: int | None
+    """The offset of the next page, if there is one."""
     truncated: bool
     """Whether the size cap cut the page. A notice then follows the lines in `content`."""
 
 
 @dataclass(frozen=True)
+class Edit:
+    """One exact replacement."""
+
+    old_text: str
+    """The text to find. Its line ends also match the file's own."""
+    new_text: str
+    """The text to put in its place."""
+    occurrences: Occurrences = "only"
+    """Which occurrences to replace."""
+    start_line: int | None = None
+    """The first line to search."""
+    end_line: int | None = None
+    """The last line to search."""
+
+
+@dataclass(frozen=True)
 class Hit:
-    """A line that holds a match, with its context lines."""
+    """A line that holds a match."""
 
     path: str
+    """The file, spelled as in `found`."""
     line: int
+    """The line's number."""
     text: str
+    """The line, without its line end."""
     before: list[str]
+    """The context lines before it."""
     after: list[str]
+    """The context lines after it."""
 
 
 @dataclass(frozen=True)
@@ -92,8 +114,11 @@ class Transfer:
     """What became of one file of a batch."""
 
     path: str
+    """The path as it was given."""
     content: bytes | None
+    """The bytes of a file that was downloaded."""
     error: Error | None
+    """Why this file failed."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +126,9 @@ class Package:
     """An installed distribution."""
 
     name: str
+    """Its name, as its metadata spells it."""
     version: str
+    """Its version."""
 
 
 @dataclass(frozen=True)
@@ -109,56 +136,60 @@ class Outcome:
     """How a run ended."""
 
     stdout: str
+    """Standard output as UTF-8, with a marker where bytes were dropped."""
     stderr: str
+    """Standard error, likewise."""
     exit_code: int
-    """Minus the signal's number if one killed it, or 124 after a timeout."""
+    """The exit code, minus the signal's number if one killed it, or 124 after a timeout."""
     timed_out: bool
+    """Whether the time limit ended it."""
     truncated: bool
+    """Whether any output was dropped."""
     dropped_bytes: int
+    """How many bytes were dropped from both streams."""
     limit: str | None
     """The limit that ended it: `time`, `memory`, `processes`, `disk` or `lifetime`."""
     notices: list[str]
     """What the sandbox has to say: the limit that was hit, or a host that was refused."""
     duration: float
-
-
-@dataclass(frozen=True)
-class Output(Generic[AnyStr]):
-    """What a background process wrote since the last read."""
-
-    stdout: AnyStr
-    stderr: AnyStr
-    dropped_bytes: int
-    done: bool
-    """Whether the process has ended and all its output is read."""
+    """How long it ran, in seconds."""
 
 
 @dataclass(frozen=True)
 class Cell:
-    """What a cell of the interpreter produced."""
+    """What a cell produced."""
 
     stdout: str
+    """Standard output, including that of subprocesses and C code."""
     stderr: str
+    """Standard error, likewise."""
     value: str | None
     """The last expression's value as text, unless it is `None`."""
     error: str | None
-    """The traceback if it raised, or why the interpreter ended in it."""
+    """The traceback of the cell's own frames if it raised, or why the interpreter ended in it.
+    """
     images: list[bytes]
     """Its matplotlib figures and PIL images, as PNG."""
     timed_out: bool
+    """Whether the time limit interrupted it."""
     truncated: bool
+    """Whether any output was dropped."""
     restarted: bool
     """Whether a crash or a limit ended the interpreter, so that its variables are gone."""
     notices: list[str]
+    """What the sandbox has to say: why it restarted, or a host that was refused."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A saved state of the workspace and the packages."""
+    """A saved state."""
 
     id: str
+    """Its name in the calls below."""
     label: str | None
+    """The label it was given."""
     created: float
+    """When it was taken, in seconds since 1970."""
 
 
 @dataclass(frozen=True)
@@ -166,7 +197,9 @@ class Change:
     """A path or package that differs."""
 
     name: str
-    kind: Literal["added", "removed", "modified"]
+    """The path below the workspace, or the package's name."""
+    kind: ChangeKind
+    """How it differs."""
 
 
 @dataclass(frozen=True)
@@ -174,20 +207,13 @@ class Difference:
     """What differs between two states."""
 
     files: list[Change]
+    """The paths of the workspace, sorted."""
     packages: list[Change]
+    """The packages, sorted."""
     patch: str
     """A unified diff of the text files."""
     truncated: bool
-
-
-@dataclass(frozen=True)
-class Tool:
-    """A tool that a model may ask for."""
-
-    name: str
-    description: str
-    parameters: Mapping[str, Any]
-    """A JSON Schema of its arguments."""
+    """Whether the size cap cut the patch."""
 
 
 @dataclass(frozen=True)
@@ -195,9 +221,11 @@ class ToolCall:
     """A model's request to use a tool."""
 
     id: str
+    """The id that the answering message repeats."""
     name: str
+    """The tool's name."""
     arguments: str
-    """As the model wrote them: JSON, if all went well."""
+    """The arguments as the model wrote them: JSON, if all went well."""
 
 
 @dataclass(frozen=True)
@@ -205,10 +233,25 @@ class Message:
     """One turn of a conversation."""
 
     role: Literal["system", "user", "assistant", "tool"]
+    """`system`, `user`, `assistant` or `tool`."""
     content: str
+    """The text."""
     tool_calls: Sequence[ToolCall] = ()
+    """In an `assistant` message, the tools that it asks for."""
     tool_call_id: str | None = None
     """In a `tool` message, the call that it answers."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool that the model may ask for."""
+
+    name: str
+    """Its name."""
+    description: str
+    """What it does."""
+    parameters: Mapping[str, Any]
+    """A JSON Schema of its arguments."""
 
 
 @dataclass(frozen=True)
@@ -216,12 +259,153 @@ class Completion:
     """A model's reply."""
 
     message: Message
+    """The next message."""
     finish_reason: str
+    """Why the model stopped, such as `stop`, `tool_calls` or `length`."""
     input_tokens: int
+    """The tokens that the request used."""
     output_tokens: int
+    """The tokens that the reply used."""
 
 
-def timed(kind: type[T], fields: dict[str, Any], time: str) -> T:
-    """A result whose field `time` comes in milliseconds."""
-    fields[time] = fields.pop(f"{time}_ms") / 1000
-    return kind(**fields)
+def read_entry(fields: dict[str, Any]) -> Entry:
+    return Entry(
+        unspell(fields["name"]), fields["kind"], fields["size"], fields["modified_ms"] / 1000
+    )
+
+
+def read_page(fields: dict[str, Any]) -> Page:
+    return Page(
+        fields["content"],
+        fields["encoding"],
+        fields["binary"],
+        fields["start_line"],
+        fields["end_line"],
+        fields["total_lines"],
+        fields["next_offset"],
+        fields["truncated"],
+    )
+
+
+def read_hit(fields: dict[str, Any]) -> Hit:
+    return Hit(
+        unspell(fields["path"]), fields["line"], fields["text"], fields["before"], fields["after"]
+    )
+
+
+def read_transfer(fields: dict[str, Any]) -> Transfer:
+    return Transfer(
+        unspell(fields["path"]),
+        fields["content"],
+        None if fields["error"] is None else error(**fields["error"]),
+    )
+
+
+def read_package(fields: dict[str, Any]) -> Package:
+    return Package(fields["name"], fields["version"])
+
+
+def read_outcome(fields: dict[str, Any]) -> Outcome:
+    return Outcome(
+        fields["stdout"],
+        fields["stderr"],
+        fields["exit_code"],
+        fields["timed_out"],
+        fields["truncated"],
+        fields["dropped_bytes"],
+        fields["limit"],
+        fields["notices"],
+        fields["duration_ms"] / 1000,
+    )
+
+
+def read_cell(fields: dict[str, Any]) -> Cell:
+    return Cell(
+        fields["stdout"],
+        fields["stderr"],
+        fields["value"],
+        fields["error"],
+        fields["images"],
+        fields["timed_out"],
+        fields["truncated"],
+        fields["restarted"],
+        fields["notices"],
+    )
+
+
+def read_snapshot(fields: dict[str, Any]) -> Snapshot:
+    return Snapshot(fields["id"], fields["label"], fields["created_ms"] / 1000)
+
+
+def read_change(fields: dict[str, Any]) -> Change:
+    return Change(unspell(fields["name"]), fields["kind"])
+
+
+def read_difference(fields: dict[str, Any]) -> Difference:
+    return Difference(
+        [read_change(item) for item in fields["files"]],
+        [read_change(item) for item in fields["packages"]],
+        fields["patch"],
+        fields["truncated"],
+    )
+
+
+def read_tool_call(fields: dict[str, Any]) -> ToolCall:
+    return ToolCall(fields["id"], fields["name"], fields["arguments"])
+
+
+def read_message(fields: dict[str, Any]) -> Message:
+    return Message(
+        fields["role"],
+        fields["content"],
+        tuple([read_tool_call(item) for item in fields["tool_calls"]]),
+        fields["tool_call_id"],
+    )
+
+
+def read_completion(fields: dict[str, Any]) -> Completion:
+    return Completion(
+        read_message(fields["message"]),
+        fields["finish_reason"],
+        fields["input_tokens"],
+        fields["output_tokens"],
+    )
+
+
+def write_edit(given: Edit) -> dict[str, Any]:
+    return {
+        "old_text": given.old_text,
+        "new_text": given.new_text,
+        "occurrences": given.occurrences,
+        "start_line": given.start_line,
+        "end_line": given.end_line,
+    }
+
+
+def write_tool_call(given: ToolCall) -> dict[str, Any]:
+    return {"id": given.id, "name": given.name, "arguments": given.arguments}
+
+
+def write_message(given: Message) -> dict[str, Any]:
+    return {
+        "role": given.role,
+        "content": given.content,
+        "tool_calls": [write_tool_call(item) for item in given.tool_calls],
+        "tool_call_id": given.tool_call_id,
+    }
+
+
+def write_tool(given: Tool) -> dict[str, Any]:
+    return {
+        "name": given.name,
+        "description": given.description,
+        "parameters": _values.write_json(given.parameters),
+    }
+
+
+def read_hits(fields: dict[str, Any]) -> Found[Hit]:
+    return Found(map(read_hit, fields["hits"]), fields["cut"])
+
+
+def snapshot_id(snapshot: Snapshot | str) -> str:
+    return snapshot.id if isinstance(snapshot, Snapshot) else snapshot

@@ -4,27 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, cast
 
-from ._files import Files
-from ._interfaces import Interpreter, Log, Model, Packages, Snapshots, snapshot_id, snapshot_of
-from ._link import Awaiting, Blocking, L, Linked, finish, operation
+from ._call_keywords import ShellOptions
+from ._info import Info, read_info
+from ._interfaces import SandboxCalls
+from ._link import Awaiting, Blocking, L, finish, operation
 from ._native import Handle, Work
-from ._options import (
-    AgentOptions,
-    HostPath,
-    Interface,
-    Options,
-    RunOptions,
-    ShellOptions,
-    SpawnOptions,
-    opening,
-    run_params,
-)
-from ._process import AsyncProcess, Process, outcome
-from ._results import Info, Outcome, Snapshot
-from ._wire import AnyPath, keywords, unspell
+from ._open_keywords import Interface
+from ._options import TIMES, AgentOptions, Options, RunOptions, SpawnOptions, opening, run_params
+from ._process import AsyncProcess, Process
+from ._results import Outcome, Snapshot, read_outcome, read_snapshot, snapshot_id
+from ._wire import AnyPath, HostPath, keywords
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -33,17 +24,11 @@ Spawned = TypeVar("Spawned")
 Forked = TypeVar("Forked")
 
 
-class BaseSandbox(Linked[L], Generic[L, Spawned, Forked]):
+class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked]):
     _link_type: type[L]
     _process_type: Callable[[L, int], Spawned]
 
     info: Info
-    files: Files[L]
-    packages: Packages[L]
-    interpreter: Interpreter[L]
-    snapshots: Snapshots[L]
-    model: Model[L]
-    log: Log[L]
 
     @operation
     async def run(self, file: AnyPath | None = None, **options: Unpack[RunOptions]) -> Outcome:
@@ -79,7 +64,8 @@ class BaseSandbox(Linked[L], Generic[L, Spawned, Forked]):
         logs and prints goes to the logger `runyard`. `deny` takes more interfaces from it.
         """
         source = agent if isinstance(agent, bytes) else os.fspath(agent)
-        work = self._link.handle.run_agent(source, task, deny, keywords(AgentOptions, options))
+        limits = keywords(AgentOptions, options, TIMES)
+        work = self._link.handle.run_agent(source, task, deny, limits)
         answer: str = await self._link.perform(work)
         return answer
 
@@ -109,7 +95,7 @@ class BaseSandbox(Linked[L], Generic[L, Spawned, Forked]):
     async def import_snapshot(self, path: HostPath) -> Snapshot:
         """Adds the snapshot in a tar file on the host, to restore or to fork."""
         work = self._link.handle.import_snapshot(os.fspath(path))
-        return snapshot_of(await self._link.perform(work))
+        return read_snapshot(await self._link.perform(work))
 
     @operation
     async def close(self) -> None:
@@ -124,7 +110,7 @@ class BaseSandbox(Linked[L], Generic[L, Spawned, Forked]):
         raise TypeError("a sandbox belongs to one process. Open its workspace in the other")
 
     async def _run(self, params: dict[str, Any]) -> Outcome:
-        return outcome(await self._link.call("process.run", **params))
+        return read_outcome(await self._link.call("process.run", **params))
 
     async def _open(self, work: Work) -> Self:
         self._attach(await self._link_type.perform(work))
@@ -139,14 +125,9 @@ class BaseSandbox(Linked[L], Generic[L, Spawned, Forked]):
         return view
 
     def _attach(self, handle: Handle) -> None:
-        link = self._link = self._link_type(handle)
-        self.info = _info(handle.info())
-        self.files = Files(link)
-        self.packages = Packages(link)
-        self.interpreter = Interpreter(link)
-        self.snapshots = Snapshots(link)
-        self.model = Model(link)
-        self.log = Log(link)
+        self._link = self._link_type(handle)
+        self.info = read_info(handle.info())
+        self._attach_interfaces()
 
 
 class Sandbox(BaseSandbox[Blocking, Process, "Sandbox"]):
@@ -202,13 +183,3 @@ class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess, "AsyncSandbox"]):
 def _opening(workspace: AnyPath | None, options: Mapping[str, Any]) -> Work:
     # With no settings of its own, the model is the one that the environment names.
     return Handle.open(opening(workspace, {**options, "model": options.get("model") or {}}))
-
-
-def _info(fields: dict[str, Any]) -> Info:
-    fields.update(
-        workspace=Path(unspell(fields["workspace"])),
-        workdir=unspell(fields["workdir"]),
-        python=Path(unspell(fields["python"])),
-        exposed=dict(fields["exposed"]),
-    )
-    return Info(**fields)

@@ -2,13 +2,16 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from ._errors import error
 
 AnyPath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+HostPath: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = str | bytes | bytearray | memoryview
+Encoders: TypeAlias = Mapping[str, tuple[str, Callable[[Any], Any]]]
+"""For some keywords, the name in the call encoding and the function that converts the value."""
 
 FOREVER = 2**64 - 1
 
@@ -19,8 +22,6 @@ for _byte in range(0x80, 0x100):
     _SPELL[0xDC00 + _byte] = 0x10FF00 + _byte
     _SPELL[0x10FF00 + _byte] = "".join(chr(0x10FF00 + b) for b in chr(0x10FF00 + _byte).encode())
     _UNSPELL[0x10FF00 + _byte] = 0xDC00 + _byte
-
-_DURATIONS = {"timeout", "lifetime", "max_compute"}
 
 
 def spell(name: AnyPath) -> str:
@@ -46,6 +47,15 @@ def spell_all(argument: str, names: Any) -> list[str]:
     return [spell(name) for name in names]
 
 
+def variables(env: Mapping[str, str]) -> dict[str, str]:
+    return {spell(name): spell(value) for name, value in env.items()}
+
+
+def each(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Converts the items of a list. The native module refuses a lone string in its place."""
+    return lambda items: items if isinstance(items, str | bytes) else list(map(convert, items))
+
+
 def data(content: Data) -> bytes:
     if isinstance(content, str):
         return content.encode("utf-8", "surrogateescape")
@@ -59,7 +69,7 @@ def milliseconds(seconds: float) -> int:
     return math.ceil(min(seconds * 1000, FOREVER))
 
 
-def keywords(kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+def keywords(kind: Any, given: Mapping[str, Any], encoders: Encoders) -> dict[str, Any]:
     """Keyword arguments as options, where the TypedDict `kind` names them all. None is unset."""
     options = {}
     for key, value in given.items():
@@ -68,8 +78,9 @@ def keywords(kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:
             raise TypeError(f"unexpected keyword argument {key!r}. The options are {known}")
         if value is None:
             continue
-        if key in _DURATIONS:
-            options[f"{key}_ms"] = milliseconds(value)
+        if key in encoders:
+            name, encode = encoders[key]
+            options[name] = encode(value)
         else:
             options[key] = value
     return options

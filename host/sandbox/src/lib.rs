@@ -22,7 +22,6 @@
 #[cfg(not(target_os = "linux"))]
 compile_error!("Runyard runs on Linux. On Windows use WSL2; on macOS use a Linux VM or container.");
 
-#[macro_use]
 pub mod call;
 
 mod dispatch;

@@ -1,14 +1,19 @@
 //! What a sandbox is opened with. Nothing here is stored: each open states its own grants.
+//!
+//! After a change here, run `cargo xtask generate` for Python, Node and the reference page.
 
-use std::{collections::BTreeMap, fmt, path::PathBuf, str::FromStr, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
+use runyard_contract::{named, options};
 use runyard_jail::Tier;
-use serde::{Deserialize, Serialize, de::IntoDeserializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, call::Interface};
+use crate::call::Interface;
 
 options! {
     /// How to open a sandbox. For every limit, 0 means none.
+    #[derive(JsonSchema)]
     Options {
         /// The workspace, made if missing. By default a temporary one that goes on close.
         workspace: PathBuf,
@@ -96,7 +101,7 @@ impl Options {
 }
 
 /// A file or folder of the host that the sandbox may use.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Mount {
@@ -128,7 +133,7 @@ impl Mount {
 }
 
 /// How processes are confined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Isolation {
@@ -151,7 +156,7 @@ impl Isolation {
 }
 
 /// What runs may reach.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Network {
@@ -167,7 +172,7 @@ pub enum Network {
 }
 
 /// The program that installs packages.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Installer {
@@ -177,25 +182,4 @@ pub enum Installer {
     Pip,
 }
 
-/// Parsing and printing by the names that the encoding uses.
-macro_rules! named {
-    ($($type:ty),*) => {$(
-        impl FromStr for $type {
-            type Err = Error;
-
-            fn from_str(name: &str) -> Result<Self, Error> {
-                Self::deserialize(name.into_deserializer()).map_err(|error: serde::de::value::Error| {
-                    Error::invalid(error.to_string().replace("variant", "name"))
-                })
-            }
-        }
-
-        impl fmt::Display for $type {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(f)
-            }
-        }
-    )*};
-}
-
-named!(Isolation, Network, Installer, Interface);
+named!(Isolation, Network, Installer);

@@ -12,11 +12,9 @@ pub mod snapshots;
 pub mod supervisor;
 pub mod traces;
 
-#[path = "../../../host/sandbox/src/error.rs"]
-mod error;
 mod stand_ins;
 #[path = "../../../host/sandbox/src/view/mod.rs"]
 mod view;
 
-use error::{Code, Error, Result};
-use stand_ins::{Isolation, Network, call, state};
+use runyard_contract::{self as error, Code, Error, Result, call};
+use stand_ins::{Isolation, Network, state};

@@ -13,22 +13,6 @@ pub enum Network {
     Host,
 }
 
-pub mod call {
-    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-    pub enum Kind {
-        File,
-        Directory,
-        Link,
-        Other,
-    }
-
-    pub struct Snapshot {
-        pub id: String,
-        pub label: Option<String>,
-        pub created_ms: i64,
-    }
-}
-
 pub mod state {
     use std::{
         fs,

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Error;
+
 /// A failure that has no case of its own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OtherError {
@@ -50,33 +52,6 @@ macro_rules! cases {
             }
         }
     };
-}
-
-cases! {
-    /// The path, process or snapshot does not exist.
-    NotFound = "not-found",
-    /// The file's mode or a read-only mount forbids it.
-    PermissionDenied = "permission-denied",
-    /// The sandbox does not grant this interface to the agent.
-    Denied = "denied",
-    /// Something is already at the path.
-    AlreadyExists = "already-exists",
-    /// The path is a folder, and the call needs a file.
-    IsDirectory = "is-directory",
-    /// The path, or a part of it, is not a folder.
-    NotDirectory = "not-directory",
-    /// The path is a FIFO, a socket or a device.
-    NotAFile = "not-a-file",
-    /// The file is binary, and the call needs text.
-    NotText = "not-text",
-    /// An argument is malformed.
-    InvalidInput = "invalid-input",
-    /// The input or the result is past a limit.
-    TooLarge = "too-large",
-    /// The text to replace is not in the file.
-    NoMatch = "no-match",
-    /// The text to replace is in the file more than once.
-    Ambiguous = "ambiguous",
 }
 
 impl From<Error> for OtherError {

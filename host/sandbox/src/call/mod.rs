@@ -1,26 +1,8 @@
-//! The contract as data: each operation of the WIT is one [`Call`] and one [`Reply`].
-//!
-//! In JSON a call is `{"method": "files.read_text", "params": {"path": "a.py"}}`, and the rest
-//! follows from the WIT by rule:
-//!
-//! | WIT | JSON |
-//! |---|---|
-//! | a function, parameter or field name | the same in `snake_case` |
-//! | a record, or a resource with getters | an object |
-//! | a resource with setters | an object of the options that were set |
-//! | an enum case | its name |
-//! | a variant case | `{"case": payload}` |
-//! | `error` | `{"code": "not-found", "message": "…"}` |
-//! | `list<u8>` | base64 text |
-//! | `none`, or no result | `null` |
+//! The contract as data, from [`runyard_contract::call`], and a typed method for each operation.
 
 #[macro_use]
 mod macros;
-mod bytes;
-mod table;
-mod types;
+mod methods;
 
-pub use bytes::Bytes;
-pub use macros::Argument;
-pub use table::*;
-pub use types::*;
+pub use methods::*;
+pub use runyard_contract::call::*;

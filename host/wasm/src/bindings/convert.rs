@@ -1,12 +1,8 @@
 //! The WIT's values and their twins in the call encoding.
 
-use runyard_sandbox::{
-    Code,
-    call::{self, Bytes},
-};
+use runyard_sandbox::call::Bytes;
 use wasmtime::Result;
 
-use super::wit::{files, model, packages, process, snapshots, types};
 use crate::RunyardCtxView;
 
 /// Turns a value into its twin. Resources need the guest's table for that, and may fail.
@@ -71,51 +67,17 @@ macro_rules! twins {
     };
 }
 
-twins! {
-    lower: files::Kind [File, Directory, Link, Other]
-    lower: files::Entry { name, kind, size, modified_ms }
-    lower: files::Text { content, encoding }
-    lower: files::Page {
-        content, encoding, binary, start_line, end_line, total_lines, next_offset, truncated
-    }
-    lift: files::Occurrences [Only, First, All]
-    lift: files::Edit { old_text, new_text, occurrences, start_line, end_line }
-    lower: files::Found { paths, cut }
-    lower: files::Hit { path, line, text, before, after }
-    lower: files::Hits { hits, cut }
-    lift: files::File { path, content }
-    lower: files::Transfer { path, content, error }
-    lower: packages::Package { name, version }
-    lift: process::Program [File(path), Module(name), Source(text), Shell(command), Exec(path)]
-    lower: process::TextOutput { stdout, stderr, dropped_bytes, done }
-    lower: process::ByteOutput { stdout, stderr, dropped_bytes, done }
-    lower: snapshots::Snapshot { id, label, created_ms }
-    lower: snapshots::ChangeKind [Added, Removed, Modified]
-    lower: snapshots::Change { name, kind }
-    lower: snapshots::Difference { files, packages, patch, truncated }
-    lift lower: model::ToolCall { id, name, arguments }
-    lift lower: model::Message { role, content, tool_calls, tool_call_id }
-    lift: model::Tool { name, description, parameters }
-}
-
-impl Convert<types::Error> for runyard_sandbox::Error {
-    fn convert(self, _: &mut RunyardCtxView<'_>) -> Result<types::Error> {
-        use types::Error;
-        let message = self.message().to_owned();
-        Ok(match self.code() {
-            Code::NotFound => Error::NotFound(message),
-            Code::PermissionDenied => Error::PermissionDenied(message),
-            Code::Denied => Error::Denied(message),
-            Code::AlreadyExists => Error::AlreadyExists(message),
-            Code::IsDirectory => Error::IsDirectory(message),
-            Code::NotDirectory => Error::NotDirectory(message),
-            Code::NotAFile => Error::NotAFile(message),
-            Code::NotText => Error::NotText(message),
-            Code::InvalidInput => Error::InvalidInput(message),
-            Code::TooLarge => Error::TooLarge(message),
-            Code::NoMatch => Error::NoMatch(message),
-            Code::Ambiguous => Error::Ambiguous(message),
-            code => Error::Other(types::OtherError { code: code.as_str().into(), message }),
-        })
-    }
+/// The codes that have a case of their own in the WIT's `error`.
+macro_rules! error_cases {
+    ($($case:ident)*) => {
+        impl Convert<Error> for runyard_sandbox::Error {
+            fn convert(self, _: &mut RunyardCtxView<'_>) -> Result<Error> {
+                let message = self.message().to_owned();
+                Ok(match self.code() {
+                    $(runyard_sandbox::Code::$case => Error::$case(message),)*
+                    code => Error::Other(types::OtherError { code: code.as_str().into(), message }),
+                })
+            }
+        }
+    };
 }

@@ -2,17 +2,13 @@
 //!
 //! Their values live in the host, outside the guest's memory, so they count against a budget.
 
-use runyard_sandbox::call::{self, Bytes};
+use runyard_sandbox::call::Bytes;
 use wasmtime::{Result, component::Resource};
 
-use super::{
-    convert::Convert,
-    wit::{files, interpreter, model, packages, process},
-};
 use crate::RunyardCtxView;
 
 /// How many bytes a value has on the heap.
-trait Weigh {
+pub(super) trait Weigh {
     fn weigh(&self) -> usize {
         0
     }
@@ -22,11 +18,18 @@ impl Weigh for bool {}
 impl Weigh for u32 {}
 impl Weigh for u64 {}
 impl Weigh for i32 {}
+impl Weigh for i64 {}
 impl Weigh for f64 {}
 
 impl Weigh for String {
     fn weigh(&self) -> usize {
         self.len()
+    }
+}
+
+impl Weigh for runyard_sandbox::Error {
+    fn weigh(&self) -> usize {
+        self.message().len()
     }
 }
 
@@ -59,17 +62,14 @@ macro_rules! weigh_fields {
 }
 
 weigh_fields!((String, String): 0 1);
-weigh_fields!(call::Tool: name description parameters);
-weigh_fields!(call::ToolCall: id name arguments);
-weigh_fields!(call::Message: role content tool_calls tool_call_id);
 
 impl RunyardCtxView<'_> {
-    fn hold<T: Weigh + Send + 'static>(&mut self, value: T) -> Result<Resource<T>> {
+    pub(super) fn hold<T: Weigh + Send + 'static>(&mut self, value: T) -> Result<Resource<T>> {
         self.ctx.held.take(value.weigh())?;
         Ok(self.table.push(value)?)
     }
 
-    fn release<T: Weigh + 'static>(&mut self, handle: Resource<T>) -> Result<()> {
+    pub(super) fn release<T: Weigh + 'static>(&mut self, handle: Resource<T>) -> Result<()> {
         self.ctx.held.give_back(self.table.delete(handle)?.weigh());
         Ok(())
     }
@@ -126,83 +126,4 @@ macro_rules! results {
             }
         }
     )*};
-}
-
-options! {
-    files::HostPageOptions for PageOptions {
-        set_offset(offset: u64);
-        set_limit(limit: u64);
-        set_max_binary(max_binary: u64);
-    }
-
-    files::HostSearchOptions for SearchOptions {
-        set_path(path: String);
-        set_max_results(max_results: u64);
-        set_ignore_case(ignore_case: bool);
-        set_glob(glob: String);
-        set_regex(regex: bool);
-        set_context(context: u32);
-    }
-
-    packages::HostInstallOptions for InstallOptions {
-        set_requirement_files(requirement_files: Vec<String>);
-        set_wheels_only(wheels_only: bool);
-        set_upgrade(upgrade: bool);
-        set_timeout_ms(timeout_ms: u64);
-    }
-
-    process::HostRunOptions for RunOptions {
-        set_args(args: Vec<String>);
-        set_input(input: Vec<u8>);
-        set_env(env: Vec<(String, String)>);
-        set_cwd(cwd: String);
-        set_timeout_ms(timeout_ms: u64);
-        set_max_output(max_output: u64);
-        set_merge_output(merge_output: bool);
-        set_lossless(lossless: bool);
-    }
-
-    interpreter::HostCellOptions for CellOptions {
-        set_timeout_ms(timeout_ms: u64);
-        set_max_output(max_output: u64);
-    }
-
-    model::HostChatOptions for ChatOptions {
-        set_tools(tools: Vec<model::Tool>);
-        set_max_tokens(max_tokens: u32);
-        set_temperature(temperature: f64);
-    }
-}
-
-results! {
-    process::HostOutcome for Outcome {
-        stdout: String,
-        stderr: String,
-        exit_code: i32,
-        timed_out: bool,
-        truncated: bool,
-        dropped_bytes: u64,
-        limit: Option<String>,
-        notices: Vec<String>,
-        duration_ms: u64,
-    }
-
-    interpreter::HostCell for Cell {
-        stdout: String,
-        stderr: String,
-        value: Option<String>,
-        error: Option<String>,
-        images: Vec<Vec<u8>>,
-        timed_out: bool,
-        truncated: bool,
-        restarted: bool,
-        notices: Vec<String>,
-    }
-
-    model::HostCompletion for Completion {
-        message: model::Message,
-        finish_reason: String,
-        input_tokens: u64,
-        output_tokens: u64,
-    }
 }

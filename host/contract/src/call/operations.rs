@@ -1,10 +1,15 @@
+// Generated from the WIT by `cargo xtask generate`. Do not edit.
+
 //! Every operation of the WIT.
 
 use super::{Bytes, types::*};
 
+/// The version of the WIT package.
+pub const WIT_VERSION: (u64, u64, u64) = (1, 1, 0);
+
 operations! {
     /// Files, as the sandbox's own processes see them.
-    files: Files {
+    files: Files since (1, 0, 0) {
         /// The workspace's absolute path, which is also the working folder of runs.
         "files.workdir" FilesWorkdir
         fn workdir() -> String;
@@ -86,7 +91,7 @@ operations! {
     }
 
     /// The Python packages in the sandbox's own venv.
-    packages: Packages {
+    packages: Packages since (1, 0, 0) {
         /// Installs requirements such as `pandas>=2`, and returns the packages that are new or changed.
         /// An option in place of a name is `invalid-input`; a failure has the code `install-failed`.
         "packages.add" PackagesAdd
@@ -102,7 +107,7 @@ operations! {
     }
 
     /// Confined native processes.
-    process: Process {
+    process: Process since (1, 0, 0) {
         /// Runs a program until it exits. A NUL in an argument is `invalid-input`. An executable that
         /// is missing or cannot be started exits with 127 or 126, as in a shell.
         "process.run" ProcessRun
@@ -140,7 +145,7 @@ operations! {
     }
 
     /// A confined Python that keeps its variables from one cell to the next.
-    interpreter: Interpreter {
+    interpreter: Interpreter since (1, 0, 0) {
         /// Runs a cell. Top-level `await` works. An exception is in the result, not an `error`.
         "interpreter.run" InterpreterRun
         fn run(code: String, #[serde(default)] options: CellOptions) -> Cell;
@@ -151,7 +156,7 @@ operations! {
     }
 
     /// Saved states of the workspace and the packages, kept out of the sandbox's reach.
-    snapshots: Snapshots {
+    snapshots: Snapshots since (1, 0, 0) {
         /// Saves the present state.
         "snapshots.take" SnapshotsTake
         fn take(label: Option<String>) -> Snapshot;
@@ -175,7 +180,7 @@ operations! {
     }
 
     /// Chat completion through the host, which chooses the model and keeps the key.
-    model: Model {
+    model: Model since (1, 0, 0) {
         /// Asks for the next message. With no model set up, the call is `denied`. Other failures have
         /// the code `model-failed` or `budget-exceeded`.
         "model.chat" ModelChat
@@ -183,7 +188,7 @@ operations! {
     }
 
     /// Progress for the person who watches the agent.
-    log: Log {
+    log: Log since (1, 0, 0) {
         /// Shows a line of progress. The host treats it as plain text.
         "log.info" LogInfo
         fn info(message: String) -> ();

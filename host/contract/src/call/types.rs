@@ -1,4 +1,6 @@
-//! The types of the WIT, whose comments give their exact meaning.
+// Generated from the WIT by `cargo xtask generate`. Do not edit.
+
+//! The types of the WIT.
 
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +66,7 @@ pub enum ChangeKind {
 
 records! {
     /// A name in a folder.
+    #[derive(Default)]
     Entry {
         /// The last part of the path.
         name: String,
@@ -76,6 +79,7 @@ records! {
     }
 
     /// A whole text file.
+    #[derive(Default)]
     Text {
         /// The text, with its own line ends.
         content: String,
@@ -84,6 +88,7 @@ records! {
     }
 
     /// Some lines of a file, or all of a small binary one.
+    #[derive(Default)]
     Page {
         /// The lines with their own line ends, so that pages joined give the text.
         content: String,
@@ -104,6 +109,7 @@ records! {
     }
 
     /// One exact replacement.
+    #[derive(Default)]
     #[serde(deny_unknown_fields)]
     Edit {
         /// The text to find. Its line ends also match the file's own.
@@ -120,6 +126,7 @@ records! {
     }
 
     /// The files that a search found.
+    #[derive(Default)]
     Found {
         /// Their paths, sorted, each beginning with the search's `path` as it was given.
         paths: Vec<String>,
@@ -128,6 +135,7 @@ records! {
     }
 
     /// A line that holds a match.
+    #[derive(Default)]
     Hit {
         /// The file, spelled as in `found`.
         path: String,
@@ -142,6 +150,7 @@ records! {
     }
 
     /// The lines that a search found.
+    #[derive(Default)]
     Hits {
         /// The lines, by path and number.
         hits: Vec<Hit>,
@@ -150,6 +159,7 @@ records! {
     }
 
     /// A file to upload.
+    #[derive(Default)]
     #[serde(deny_unknown_fields)]
     File {
         /// Where to put it.
@@ -159,6 +169,7 @@ records! {
     }
 
     /// What became of one file of a batch.
+    #[derive(Default)]
     Transfer {
         /// The path as it was given.
         path: String,
@@ -169,6 +180,7 @@ records! {
     }
 
     /// An installed distribution.
+    #[derive(Default)]
     Package {
         /// Its name, as its metadata spells it.
         name: String,
@@ -177,7 +189,7 @@ records! {
     }
 
     /// How a run ended.
-    #[non_exhaustive]
+    #[derive(Default)]
     #[serde(default)]
     Outcome {
         /// Standard output as UTF-8, with a marker where bytes were dropped.
@@ -201,6 +213,7 @@ records! {
     }
 
     /// What a background process wrote since the last read, as text.
+    #[derive(Default)]
     TextOutput {
         /// New standard output.
         stdout: String,
@@ -213,6 +226,7 @@ records! {
     }
 
     /// What a background process wrote since the last read, byte for byte.
+    #[derive(Default)]
     ByteOutput {
         /// New standard output.
         stdout: Bytes,
@@ -225,7 +239,7 @@ records! {
     }
 
     /// What a cell produced.
-    #[non_exhaustive]
+    #[derive(Default)]
     #[serde(default)]
     Cell {
         /// Standard output, including that of subprocesses and C code.
@@ -249,6 +263,7 @@ records! {
     }
 
     /// A saved state.
+    #[derive(Default)]
     Snapshot {
         /// Its name in the calls below.
         id: String,
@@ -259,6 +274,7 @@ records! {
     }
 
     /// A path or package that differs.
+    #[derive(Default)]
     Change {
         /// The path below the workspace, or the package's name.
         name: String,
@@ -267,6 +283,7 @@ records! {
     }
 
     /// What differs between two states.
+    #[derive(Default)]
     Difference {
         /// The paths of the workspace, sorted.
         files: Vec<Change>,
@@ -279,6 +296,7 @@ records! {
     }
 
     /// A model's request to use a tool.
+    #[derive(Default)]
     ToolCall {
         /// The id that the answering message repeats.
         id: String,
@@ -289,6 +307,7 @@ records! {
     }
 
     /// One turn of a conversation.
+    #[derive(Default)]
     Message {
         /// `system`, `user`, `assistant` or `tool`.
         role: String,
@@ -302,6 +321,7 @@ records! {
     }
 
     /// A tool that the model may ask for.
+    #[derive(Default)]
     Tool {
         /// Its name.
         name: String,
@@ -312,6 +332,7 @@ records! {
     }
 
     /// A model's reply.
+    #[derive(Default)]
     #[non_exhaustive]
     #[serde(default)]
     Completion {
