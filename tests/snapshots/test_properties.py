@@ -7,7 +7,7 @@ import time
 
 import pytest
 from support.files import describe, put
-from support.snapshots import command, listed, restore, scramble, store, take
+from support.snapshots import command, restore, scramble, store, take
 
 IS_ROOT = os.geteuid() == 0
 
@@ -90,12 +90,11 @@ def test_a_killed_restore_is_done_or_not_begun_at_the_next_open(host, seed):
     assert halfway > 0
 
 
-def test_work_done_after_a_killed_restore_is_saved(host):
+def test_work_done_after_a_killed_restore_stays(host):
     states = two_states(host, random.Random(0))
     targets = list(states) * 10
     target = next(id for id in targets if kill_during_restore(host, id, 0, after_journal=True))
     put(host.workspace, {"notes": "written before the next open"})
-    box = host.open()
-    assert describe(host.workspace) == states[target]
-    restore(box, listed(box)[-1])
-    assert (host.workspace / "notes").read_text() == "written before the next open"
+    notes = describe(host.workspace)[b"notes"]
+    host.open()
+    assert describe(host.workspace) == {**states[target], b"notes": notes}

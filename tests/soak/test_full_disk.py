@@ -1,43 +1,21 @@
 """The disk that holds the workspace, the state and the caches fills up."""
 
 import contextlib
-import os
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
 from soak.ledger import WORK, begin
 from soak.size import SIZE
 from support.box import CallError, OpenError
+from support.faults import filled, small_disk
 
-MOUNT = 'mount -t tmpfs -o size=64m tmpfs "$0" && echo mounted && exec cat'
 KIB = 1024
 
 
 @pytest.fixture
 def disk(each_tier):
-    """Moves the host onto a small tmpfs in a private mount namespace, and returns a way into it."""
-    host, pipe = each_tier, subprocess.PIPE
-    folder = host.folder / "disk"
-    folder.mkdir()
-    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c", MOUNT, folder]
-    with subprocess.Popen(unshare, stdin=pipe, stdout=pipe) as holder:
-        assert holder.stdout.readline() == b"mounted\n"
-        enter = ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"]
-        outside = host.command
-        host.command = lambda *arguments: [*enter, *outside(*arguments)]
-        host.workspace, host.env["RUNYARD_HOME"] = folder / "work", str(folder / "home")
-        yield Path(f"/proc/{holder.pid}/root{folder}")
-
-
-@contextlib.contextmanager
-def filled(disk, spare):
-    free, ballast = os.statvfs(disk), disk / "ballast"
-    with ballast.open("wb") as file:
-        os.posix_fallocate(file.fileno(), 0, free.f_bavail * free.f_frsize - spare)
-    yield
-    ballast.unlink()
+    with small_disk(each_tier) as disk:
+        yield disk
 
 
 def names_the_cause(error):

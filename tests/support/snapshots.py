@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 NAMES = [b"a", b"b", b"a b", b"-rf", b"$(x)", b"two\nlines", "語".encode(), b"\xff", b"n" * 255]
 TARGETS = [b"a", b"../b", b"/nowhere", b"a//./b/", b".", b"\xff", b"./" * 90]
@@ -32,6 +33,12 @@ def command(host, *args):
     result = host.cli("snapshot", *args)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
+
+
+def git(folder, *args):
+    """What git prints in a folder. It must succeed."""
+    line = ["git", "-c", "user.name=user", "-c", "user.email=user@example.test", *args]
+    return subprocess.check_output(line, cwd=folder, text=True).strip()
 
 
 def store(box, host):

@@ -1,8 +1,8 @@
 //! The records and folder listings of snapshots.
 
-#[path = "../../../host/sandbox/src/snapshots/record.rs"]
+#[path = "../../../host/sandbox/src/snapshots/store/record.rs"]
 mod record;
-#[path = "../../../host/sandbox/src/snapshots/tree.rs"]
+#[path = "../../../host/sandbox/src/snapshots/store/tree.rs"]
 mod tree;
 
 use std::path::{Component, Path};
@@ -19,11 +19,11 @@ pub fn check(input: &[u8]) {
         assert_eq!(tree::decode(&tree::encode(&listing)), Some(listing));
     }
 
-    match record::parse::<Record>(input, "the record") {
+    match record::parse::<Record>(input, "the record", record::VERSION) {
         Ok(record) => {
             let written = serde_json::to_value(&record).unwrap();
             assert!(written["version"].as_u64().unwrap() <= record::VERSION.into());
-            let again: Record = record::parse(written.to_string().as_bytes(), "").unwrap();
+            let again: Record = record::parse(written.to_string().as_bytes(), "", record::VERSION).unwrap();
             assert_eq!(format!("{again:?}"), format!("{record:?}"));
         }
         Err(error) => assert!(error.message().starts_with("the record "), "{error}"),

@@ -13,7 +13,10 @@ pub mod serve;
 pub mod snapshot;
 pub mod upkeep;
 
-use std::sync::{Mutex, PoisonError};
+use std::{
+    pin::Pin,
+    sync::{Mutex, PoisonError},
+};
 
 use runyard_sandbox::{Options, Sandbox};
 use serde::Serialize;
@@ -27,11 +30,13 @@ use crate::{
 pub struct Context {
     flags: Flags,
     opened: Mutex<Vec<Sandbox>>,
+    /// What [`Context::close`] must still do, if the command was interrupted.
+    on_interrupt: Mutex<Vec<Pin<Box<dyn Future<Output = ()> + Send>>>>,
 }
 
 impl Context {
     pub fn new(flags: Flags) -> Self {
-        Self { flags, opened: Mutex::default() }
+        Self { flags, opened: Mutex::default(), on_interrupt: Mutex::default() }
     }
 
     pub fn json(&self) -> bool {
@@ -72,6 +77,19 @@ impl Context {
         sandbox
     }
 
+    /// Awaits `work`. If a signal ends the command first, `on_interrupt` runs before sandboxes close.
+    pub async fn interruptible<T>(
+        &self,
+        work: impl Future<Output = T>,
+        on_interrupt: impl Future<Output = ()> + Send + 'static,
+    ) -> T {
+        let pending = || self.on_interrupt.lock().unwrap_or_else(PoisonError::into_inner);
+        pending().push(Box::pin(on_interrupt));
+        let done = work.await;
+        pending().pop();
+        done
+    }
+
     /// Prints a result: as JSON under `--json`, else as `text` makes it.
     pub fn show<T: Serialize, Text: AsRef<[u8]>>(
         &self,
@@ -87,6 +105,11 @@ impl Context {
     }
 
     pub async fn close(&self) {
+        let pending =
+            std::mem::take(&mut *self.on_interrupt.lock().unwrap_or_else(PoisonError::into_inner));
+        for last_step in pending.into_iter().rev() {
+            last_step.await;
+        }
         let opened =
             std::mem::take(&mut *self.opened.lock().unwrap_or_else(PoisonError::into_inner));
         for sandbox in opened.iter().rev() {

@@ -1,14 +1,17 @@
 //! `runyard run --review`: the agent works on a fork, and the user decides what becomes of its work.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
 
 use anyhow::Context as _;
-use runyard_sandbox::{Options, Sandbox, call::Difference};
+use runyard_sandbox::{Options, Proposal, Review, Sandbox, call::Difference};
 use rustix::termios::{QueueSelector, tcflush};
 
 use super::{
     Context,
-    snapshot::{note_conflicts, summary},
+    snapshot::{changing, note_conflicts, note_git_left_out, summary},
 };
 use crate::terminal;
 
@@ -24,47 +27,68 @@ pub async fn around(
         terminal::note(&format!("runyard: changes to {} are not reviewed", mount.source.display()));
     }
     let sandbox = context.open_with(options).await?;
-    let start = sandbox.snapshots().take("before a review").await?.id;
-    let fork = context.adopt(sandbox.fork_snapshot(&start, fork_options).await?);
-    for (port, host_port) in fork.info().exposed {
+    let review = Arc::new(sandbox.review(fork_options).await?);
+    for (port, host_port) in review.fork().info().exposed {
         terminal::note(&format!(
             "runyard: the fork's port {port} is at http://127.0.0.1:{host_port}"
         ));
     }
 
-    // Work that failed halfway may still be worth having.
-    let outcome = work(fork.clone()).await;
-    // What is shown and what is applied are one snapshot, whatever the fork's runs do meanwhile.
-    let end = fork.snapshots().take("proposed in a review").await?.id;
-    let end = sandbox.copy_snapshot(&fork, &end).await?.id;
-    fork.close().await;
-    let is_whole = decide(&sandbox, &start, &end).await?;
-    outcome.map(|code| if code == 0 && !is_whole { 1 } else { code })
+    let reviewed = async {
+        // Work that failed halfway may still be worth having.
+        let outcome = work(review.fork().clone()).await;
+        let proposal = review.propose().await?;
+        let is_whole =
+            decide(context, &sandbox, &proposal).await.with_context(|| how_to_apply(&proposal))?;
+        outcome.map(|code| if code == 0 && !is_whole { 1 } else { code })
+    };
+    context.interruptible(reviewed, save(Arc::clone(&review))).await
 }
 
-/// Asks about the changes from `start` to `end`, and says whether the answer was carried out in full.
-async fn decide(sandbox: &Sandbox, start: &str, end: &str) -> anyhow::Result<bool> {
-    let difference = sandbox.snapshots().diff(start, end).await?;
-    let later = format!("`runyard snapshot apply {start} {end}` applies the changes");
+/// Saves the work of a review that was interrupted, and says where it is.
+async fn save(review: Arc<Review>) {
+    match review.propose().await {
+        Ok(proposal) => {
+            terminal::note(&format!("runyard: interrupted. {}", how_to_apply(&proposal)));
+            if proposal.git_left_out {
+                note_git_left_out(&proposal.later);
+            }
+        }
+        Err(unsaved) => terminal::note(&format!("runyard: {unsaved}: {}", unsaved.cause)),
+    }
+}
+
+/// Asks about the changes, and says whether the answer was carried out in full.
+async fn decide(context: &Context, sandbox: &Sandbox, proposal: &Proposal) -> anyhow::Result<bool> {
+    let Proposal { earlier, later, .. } = proposal;
+    let difference = proposal.difference().await?;
+    let mut is_whole = true;
     if difference.files.is_empty() && difference.packages.is_empty() {
-        terminal::note("runyard: nothing was changed");
-    } else if !ask(&difference).await? {
-        terminal::note(&format!("runyard: nothing was applied. {later}"));
-        return Ok(true);
-    } else {
-        let applied =
-            sandbox.apply_changes(start, end).await.with_context(|| format!("{later} again"))?;
+        if !proposal.git_left_out {
+            terminal::note("runyard: nothing was changed");
+            proposal.discard().await?;
+        }
+    } else if ask(&difference).await? {
+        let applied = changing(context, sandbox, proposal.apply()).await?;
         let before = &applied.before.id;
         terminal::note(&format!("runyard: applied. `runyard snapshot restore {before}` undoes it"));
         if note_conflicts(&applied) {
-            terminal::note(&format!("runyard: `runyard snapshot diff {start} {end}` has the rest"));
-            return Ok(false);
+            terminal::note(&format!(
+                "runyard: `runyard snapshot diff {earlier} {later}` has the rest"
+            ));
+            is_whole = false;
         }
+    } else {
+        terminal::note(&format!("runyard: nothing was applied. {}", how_to_apply(proposal)));
     }
-    for id in [start, end] {
-        sandbox.snapshots().delete(id).await?;
+    if proposal.git_left_out {
+        note_git_left_out(later);
     }
-    Ok(true)
+    Ok(is_whole)
+}
+
+fn how_to_apply(Proposal { earlier, later, .. }: &Proposal) -> String {
+    format!("`runyard snapshot apply {earlier} {later}` applies the changes")
 }
 
 async fn ask(difference: &Difference) -> anyhow::Result<bool> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use runyard_sandbox::{
-    Applied, Options,
+    Applied, Code, Options, RestoreOptions, Sandbox,
     call::{Change, ChangeKind, Difference, Snapshot},
 };
 
@@ -25,7 +25,11 @@ enum Action {
     Take { label: Option<String> },
     /// List the snapshots, oldest first
     #[command(alias = "ls")]
-    List,
+    List {
+        /// List those of workspaces that were moved or removed too. They can be forked by id
+        #[arg(long)]
+        all: bool,
+    },
     /// Show what has changed since a snapshot
     Diff {
         id: String,
@@ -36,7 +40,12 @@ enum Action {
         names: bool,
     },
     /// Go back to a snapshot, and print the id of a new one of the state that it replaces
-    Restore { id: String },
+    Restore {
+        id: String,
+        /// Delete the files that differ without saving them, when they are too much to save
+        #[arg(long)]
+        discard: bool,
+    },
     /// Make the changes between two snapshots, and keep what else has changed
     Apply { earlier: String, later: String },
     /// Delete snapshots
@@ -70,8 +79,7 @@ impl Args {
         let done = |()| context.show(&(), |()| "");
         match self.action {
             Action::Take { label } => show_id(snapshots.take(label).await?),
-            Action::List => context
-                .show(&snapshots.list().await?, |all| all.iter().map(line).collect::<String>()),
+            Action::List { all } => list(context, &sandbox, all).await,
             Action::Diff { id, later, names } => {
                 let difference = snapshots.diff(id, later).await?;
                 if difference.truncated && !names {
@@ -79,9 +87,15 @@ impl Args {
                 }
                 context.show(&difference, |it| summary(it) + if names { "" } else { &it.patch })
             }
-            Action::Restore { id } => show_id(snapshots.restore(id).await?),
+            Action::Restore { id, discard } => {
+                show_id(restore(context, &sandbox, &id, discard).await?)
+            }
             Action::Apply { earlier, later } => {
-                let applied = sandbox.apply_changes(&earlier, &later).await?;
+                let applied =
+                    changing(context, &sandbox, sandbox.apply_changes(&earlier, &later)).await?;
+                if applied.git_left_out {
+                    note_git_left_out(&later);
+                }
                 context.show(&applied, |applied| format!("{}\n", applied.before.id))?;
                 return Ok(u8::from(note_conflicts(&applied)));
             }
@@ -107,9 +121,90 @@ impl Args {
     }
 }
 
+async fn list(context: &Context, sandbox: &Sandbox, all: bool) -> anyhow::Result<()> {
+    #[derive(serde::Serialize)]
+    #[serde(untagged)]
+    enum Row {
+        Own(Snapshot),
+        Orphaned(runyard_sandbox::OrphanedSnapshot),
+    }
+
+    let mut rows: Vec<_> = sandbox.snapshots().list().await?.into_iter().map(Row::Own).collect();
+    if all {
+        rows.extend(sandbox.home().orphaned_snapshots()?.into_iter().map(Row::Orphaned));
+    } else if rows.is_empty() && sandbox.home().orphaned_snapshots().is_ok_and(|it| !it.is_empty())
+    {
+        terminal::note(
+            "runyard: `runyard snapshot list --all` has those of workspaces that were moved or removed",
+        );
+    }
+    let text = |row: &Row| match row {
+        Row::Own(snapshot) => line(snapshot) + "\n",
+        Row::Orphaned(it) => format!("{}  (was {})\n", line(&it.snapshot), one_line(&it.workspace)),
+    };
+    context.show(&rows, |rows| rows.iter().map(text).collect::<String>())
+}
+
+async fn restore(
+    context: &Context,
+    sandbox: &Sandbox,
+    id: &str,
+    discard: bool,
+) -> anyhow::Result<Snapshot> {
+    let mut options = RestoreOptions::default();
+    options.discard = discard;
+    let restored = changing(context, sandbox, sandbox.restore_snapshot(id, options))
+        .await
+        .map_err(|error| {
+            if discard || !matches!(error.code(), Code::TooLarge | Code::NoSpace) {
+                return error;
+            }
+            let way_out = format!(
+                "If the changes are too much to save, `runyard snapshot restore {id} --discard` \
+             deletes them unsaved"
+            );
+            runyard_sandbox::Error::new(error.code(), format!("{error}. {way_out}"))
+        })?;
+    if restored.git_changed {
+        terminal::note(&format!(
+            "runyard: .git was restored too, so branches may have moved back. \
+             `runyard snapshot restore {}` undoes it",
+            restored.before.id
+        ));
+    }
+    Ok(restored.before)
+}
+
+/// Awaits a restore or an apply. If that is interrupted, names the snapshot that undoes it.
+pub async fn changing<T>(
+    context: &Context,
+    sandbox: &Sandbox,
+    change: impl Future<Output = T>,
+) -> T {
+    let newest = async |sandbox: &Sandbox| Some(sandbox.snapshots().list().await.ok()?.pop()?.id);
+    let (earlier, sandbox) = (newest(sandbox).await, sandbox.clone());
+    let tell = async move {
+        if let Some(before) = newest(&sandbox).await.filter(|id| Some(id) != earlier.as_ref()) {
+            terminal::note(&format!(
+                "runyard: interrupted. Snapshot {before} has the state before. If the workspace \
+                 has begun to change, the next command finishes that"
+            ));
+        }
+    };
+    context.interruptible(change, tell).await
+}
+
+/// Tells the user where the changes to `.git` are that the snapshot `later` holds.
+pub fn note_git_left_out(later: &str) {
+    terminal::note(&format!(
+        "runyard: changes to .git are not applied. `runyard snapshot fork FOLDER --from {later}` \
+         has that repository; read its hooks and config before you run git there"
+    ));
+}
+
 fn line(snapshot: &Snapshot) -> String {
     let label = one_line(snapshot.label.as_deref().unwrap_or_default());
-    format!("{}  {}  {label}", snapshot.id, utc(snapshot.created_ms)).trim_end().to_owned() + "\n"
+    format!("{}  {}  {label}", snapshot.id, utc(snapshot.created_ms)).trim_end().to_owned()
 }
 
 /// A line for each path and package that differs.

@@ -94,6 +94,12 @@ pub(super) fn unused_name() -> io::Result<OsString> {
     Ok(temporary_name(&random_id().map_err(io::Error::other)?))
 }
 
+/// Whether `name` is one that a draft has before its final one.
+pub(crate) fn is_temporary_name(name: &OsStr) -> bool {
+    let id = name.to_str().and_then(|name| name.strip_prefix(".runyard-")?.strip_suffix(".tmp"));
+    id.is_some_and(|id| id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
 fn temporary_name(id: &str) -> OsString {
     format!(".runyard-{id}.tmp").into()
 }

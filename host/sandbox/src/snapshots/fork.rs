@@ -1,17 +1,27 @@
 //! Opening a new sandbox as a copy of another.
 
-use std::{ffi::OsStr, fs, path::Path, sync::Arc};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use serde_json::Value;
 
 use super::{
-    Source, apply,
-    capture::Capture,
-    record::Content,
-    restore::{other_python, pythons},
-    site::{GIT, Site},
-    store::Store,
-    tree::{Hash, Node},
+    orphans::Orphan,
+    present::Source,
+    scope,
+    store::{
+        Store, apply,
+        capture::Capture,
+        git::{self, GIT},
+        record::{Content, Records},
+        sweep,
+        tree::{Hash, Node},
+    },
+    unfinished::Marker,
+    venv::{other_python, pythons, with_own_base},
 };
 use crate::{
     Code, Error, Options, Result, Sandbox,
@@ -26,9 +36,11 @@ use crate::{
 /// What a fork is filled with.
 pub(crate) struct Seed {
     parent: Arc<Core>,
+    /// The sandbox that has the snapshot, if it is not the parent.
+    orphan: Option<Orphan>,
     store: Store,
     content: Content,
-    /// Whether the fork links to the parent's shared base, and has no copy of it.
+    /// Whether the fork links to the snapshot's shared base, and has no copy of it.
     shares_base: bool,
 }
 
@@ -42,16 +54,27 @@ impl Sandbox {
         self.fork_from(None, options).await
     }
 
-    /// Like [`Sandbox::fork`], with the state that a snapshot saved.
+    /// Like [`Sandbox::fork`], with the state that a snapshot saved. The snapshot is this sandbox's,
+    /// or one of [`Home::orphaned_snapshots`](crate::Home::orphaned_snapshots).
     pub async fn fork_snapshot(&self, id: &str, options: Options) -> Result<Sandbox> {
         self.fork_from(Some(id.into()), options).await
     }
 
     async fn fork_from(&self, id: Option<String>, given: Options) -> Result<Sandbox> {
         self.core.check_open()?;
-        let (parent, source) = (Arc::clone(&self.core), Source::new(self, id).await?);
-        let store = Store::acquire(&parent.state).await?;
-        let (seed, options) = blocking(move || Seed::new(parent, store, source, given)).await?;
+        let (parent, wanted) = (Arc::clone(&self.core), id.clone());
+        let orphan = match wanted.filter(|id| !Records::of(parent.state.folder()).has(id)) {
+            Some(id) => {
+                let home = self.home().clone();
+                blocking(move || Orphan::holding(&home, &id)).await?
+            }
+            None => None,
+        };
+        let source = Source::new(self, id).await?;
+        let store =
+            Store::acquire(orphan.as_ref().map_or(parent.state.folder(), Orphan::folder)).await?;
+        let (seed, options) =
+            blocking(move || Seed::new(parent, orphan, store, source, given)).await?;
         let fork = Sandbox::open_with(options, Some(seed)).await?;
         // What was denied to this handle alone stays denied.
         let by_option = self.core.options.deny.as_ref().map_or(0, Vec::len);
@@ -62,9 +85,10 @@ impl Sandbox {
 }
 
 impl Seed {
-    /// Readies the fork's content in the parent's store, and returns it with the fork's options.
+    /// Readies the fork's content in the store, and returns it with the fork's options.
     fn new(
         parent: Arc<Core>,
+        orphan: Option<Orphan>,
         mut store: Store,
         source: Source,
         given: Options,
@@ -75,32 +99,33 @@ impl Seed {
         let shares_base = given.venv.is_none() && given.home.is_none();
         let mut options = inherit(&parent, given)?;
         let is_present = matches!(source, Source::Present(_));
-        let mut capture = Capture::new(&parent.state, &mut store);
+        let mut capture = Capture::new(&mut store);
         let mut content = source.content(&parent, &mut capture)?;
-        content.workspace = with_git(&parent, &mut capture, content.workspace)?;
+        content.workspace = with_git(&parent, orphan.is_none(), &mut capture, &content)?;
         if !shares_base {
-            content.venv = capture.with_own_base(content.venv)?;
+            let shared: Option<PathBuf> = match &orphan {
+                Some(orphan) => orphan.base_packages(parent.state.home()),
+                None => base::packages_of(&parent.state).map(|it| it.to_path_buf()),
+            };
+            content.venv = with_own_base(&mut capture, content.venv, shared.as_deref())?;
         }
         // The next fork then finds all in place, and no more than one such state is ever kept.
         if is_present && capture.keep() {
-            store.sweep(&parent.state, Some(&content))?;
+            // The fork does not depend on it, and the next delete reports what is wrong.
+            let _ = sweep::sweep(&store, Some(&content));
         }
         if options.python.is_none() {
             let own = || parent.python.executable.to_string_lossy().into();
             options.python = Some(other_python(&parent, &store, content.venv)?.unwrap_or_else(own));
         }
-        Ok((Self { parent, store, content, shares_base }, options))
+        Ok((Self { parent, orphan, store, content, shares_base }, options))
     }
 
     /// Fills the workspace and venv of the sandbox that is being opened, before anything is mounted.
     pub(crate) fn plant(mut self, state: &State) -> Result<()> {
-        let site = Site::unmounted(state, Vec::new(), Vec::new())?;
+        let folders = scope::unmounted(state, Vec::new(), Vec::new())?;
         // An empty folder that was opened before has a venv already.
-        let venv = Capture::new(&self.parent.state, &mut self.store).tree(
-            &site.venv,
-            "the venv",
-            Vec::new(),
-        )?;
+        let venv = Capture::new(&mut self.store).tree(&folders.venv, "the venv", Vec::new())?;
         if !pythons(&self.store, venv).about("the venv")?.is_empty() {
             let message = format!(
                 "{} has packages already. Fork into a new folder",
@@ -108,12 +133,16 @@ impl Seed {
             );
             return Err(Error::new(Code::NotEmpty, message));
         }
-        if self.shares_base {
-            base::share_with(&self.parent.state, state.own())?;
+        match &self.orphan {
+            _ if !self.shares_base => {}
+            Some(orphan) => orphan.share_base(state.folder())?,
+            None => base::share_with(&self.parent.state, state.own())?,
         }
         let workspace = self.store.put_tree(&Default::default()).about("the snapshots")?;
-        let present = Content { workspace, venv, packages: Default::default() };
-        apply::site(&self.store, &site, &present, &self.content)
+        let present = Content { workspace, venv, packages: Default::default(), git: None };
+        Marker::Fork.set(state)?;
+        apply::apply(&self.store, &folders, &present, &self.content)?;
+        Marker::Fork.clear(state)
     }
 }
 
@@ -154,19 +183,26 @@ fn inherit(parent: &Core, mut given: Options) -> Result<Options> {
     Ok(options)
 }
 
-/// Gives a saved workspace the parent's present `.git` folder, where a restore would leave that in
-/// place. A `.git` that is a file or link names the parent's own repository, so it is left out.
-fn with_git(parent: &Core, capture: &mut Capture<'_>, workspace: Hash) -> Result<Hash> {
-    let mut tree = capture.store.tree(workspace).about("the snapshots")?;
-    let site = Site::of(parent)?;
-    let is_protected = site.unsaved.iter().any(|path| path == GIT);
-    if !is_protected && tree.get(OsStr::new(GIT)) != Some(&Node::Unsaved) {
-        return Ok(workspace);
+/// The saved workspace with the `.git` that a restore would leave it with: its own, or else the
+/// parent's present one, if it `is_parents` workspace. A `.git` that is a file or link names the
+/// parent's own repository, so it is left out.
+fn with_git(
+    parent: &Core,
+    is_parents: bool,
+    capture: &mut Capture<'_>,
+    content: &Content,
+) -> Result<Hash> {
+    let has_its_own = match git::get(capture.store, content.workspace).about("the snapshots")? {
+        Some(Node::Unsaved) => false,
+        saved if content.git.is_some() => matches!(saved, Some(Node::Folder { .. })),
+        _ => scope::grants_git(parent),
+    };
+    if has_its_own {
+        return Ok(content.workspace);
     }
-    tree.remove(OsStr::new(GIT));
-    if let Ok(git) = Folder::of(&site.workspace).and_then(|top| top.enter(GIT.as_ref())) {
-        let listing = capture.tree(git, GIT, Vec::new())?;
-        tree.insert(GIT.into(), Node::Folder { mode: 0o755, listing });
-    }
-    capture.store.put_tree(&tree).about("the snapshots")
+    let present = Folder::of(&scope::of(parent)?.workspace).and_then(|top| top.enter(GIT.as_ref()));
+    let present = present.ok().filter(|_| is_parents);
+    let listing = present.map(|git| capture.tree(git, GIT, Vec::new())).transpose()?;
+    let node = listing.map(|listing| Node::Folder { mode: 0o755, listing });
+    git::set(capture.store, content.workspace, node).about("the snapshots")
 }

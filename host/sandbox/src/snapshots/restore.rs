@@ -1,172 +1,195 @@
 //! Putting another state in place of the present one, so that nothing is lost at any moment.
+//!
+//! The present state is saved and synced, then the journal is, and only then do the folders change.
+//! They are synced in turn before the journal goes.
 
-use std::{collections::HashSet, ffi::OsStr, fs, io, path::PathBuf, sync::Arc};
-
-use serde::{Deserialize, Serialize};
+use std::{io, path::Path, sync::Arc};
 
 use super::{
-    Present, apply,
-    capture::Capture,
-    compare,
-    record::{self, Content, Record, VERSION},
-    site::Site,
-    store::Store,
-    tree::{Hash, Node},
-    with_store,
+    present::{Present, check_room, with_store},
+    scope,
+    store::{
+        Folders, Store, apply,
+        capture::Capture,
+        discard,
+        git::{self, GIT},
+        journal::Journal,
+        record::{Content, GitOwner},
+        tree::Node,
+    },
+    unfinished::Marker,
+    venv::check_python,
 };
 use crate::{
-    Code, Error, Result, Sandbox, call::Snapshot, dispatch::blocking, error::About, packages::venv,
-    sandbox::Core, state::State, view::name,
+    Code, Error, Result, Sandbox,
+    call::{Interface, Snapshot},
+    dispatch::blocking,
+    error::About,
+    packages::venv,
+    sandbox::Core,
+    view::name,
 };
 
-/// All that the next open needs to finish a restore. Paths are spelled as [`name::encode`] does.
-#[derive(Serialize, Deserialize)]
-struct Journal {
-    version: u32,
-    before: Content,
-    target: Content,
-    venv: String,
-    unsaved: Vec<String>,
-    fixed: Vec<String>,
+/// How [`Sandbox::restore_snapshot`] goes about it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct RestoreOptions {
+    /// First deletes the files and folders that differ from the snapshot, without saving them. This
+    /// is for a state that is too large or too deep to save. `.git` is never discarded.
+    pub discard: bool,
 }
 
-/// Saves the present state under `label`, and replaces it with what `plan` makes of it. Returns the
-/// snapshot of the old state, and whatever else `plan` had to say.
+/// What [`Sandbox::restore_snapshot`] did.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Restored {
+    /// The state that it replaced.
+    pub before: Snapshot,
+    /// Whether it changed `.git`, so that branches may have moved back.
+    pub git_changed: bool,
+}
+
+impl Sandbox {
+    /// Like `snapshots().restore`, with choices and a report that are for the host alone.
+    pub async fn restore_snapshot(&self, id: &str, options: RestoreOptions) -> Result<Restored> {
+        if !self.grants(Interface::Snapshots) {
+            let message = "`snapshots` is not granted in this sandbox. Do without it";
+            return Err(Error::new(Code::Denied, message));
+        }
+        restore_with(self, id.into(), options).await
+    }
+}
+
+pub(super) async fn restore_with(
+    sandbox: &Sandbox,
+    id: String,
+    options: RestoreOptions,
+) -> Result<Restored> {
+    let label = format!("before restoring {id}");
+    let plan = move |_: &Core, store: &mut Store, _: &Content| {
+        Ok((store.records().read(&id)?.content, ()))
+    };
+    Ok(replace(sandbox, label, options, plan).await?.0)
+}
+
+/// Saves the present state under `label`, and replaces it with what `plan` makes of it. Returns
+/// whatever else `plan` had to say too.
 pub(super) async fn replace<T: Send + 'static>(
     sandbox: &Sandbox,
-    label: String,
+    mut label: String,
+    options: RestoreOptions,
     plan: impl Fn(&Core, &mut Store, &Content) -> Result<(Content, T)> + Clone + Send + 'static,
-) -> Result<(Snapshot, T)> {
-    let site = Site::of(&sandbox.core)?;
-    if !site.is_writable {
+) -> Result<(Restored, T)> {
+    sandbox.core.check_open()?;
+    if !scope::is_writable(&sandbox.core)? {
         let message = "the workspace is read-only, so it cannot be restored. Fork it instead";
         return Err(Error::new(Code::PermissionDenied, message));
     }
     let present = Present::hold(sandbox).await?;
     // A trial, so that a restore that cannot be done ends no run.
     let (trial, packages) = (plan.clone(), present.packages.clone());
-    with_store(sandbox, move |core, store| {
-        super::check_room(core, store)?;
+    let wanted = with_store(sandbox, move |core, store| {
+        check_room(core, store)?;
         let nothing = store.put_tree(&Default::default()).about("the snapshots")?;
-        let (target, _) =
-            trial(core, store, &Content { workspace: nothing, venv: nothing, packages })?;
-        check_python(core, store, target.venv)
+        let (target, _) = trial(
+            core,
+            store,
+            &Content { workspace: nothing, venv: nothing, packages, git: None },
+        )?;
+        check_python(core, store, target.venv).map(|()| target)
     })
     .await?;
     let state = Arc::clone(&sandbox.core.state);
     let alone = blocking(move || state.alone()).await?;
     sandbox.core.enclosure.end_runs().await;
 
+    let waiting = Arc::new(());
+    let caller = Arc::downgrade(&waiting);
     with_store(sandbox, move |core, store| {
-        let before = present.save(core, store, Some(label))?;
-        let (target, more) = plan(core, store, &before.content)?;
-        store.keep();
+        let (folders, is_durable) = (scope::of(core)?, scope::is_durable(core));
+        if options.discard {
+            // The disk may have no room even for this, and then the discarding matters more.
+            let _ = Marker::Discard.set(&core.state);
+            discard::changes(store, &folders, &wanted)?;
+        }
+        let mut capture = Capture::new(store);
+        capture.distrusts_index = true;
+        let before = capture.folders(&folders, present.packages.clone()).map_err(unsavable)?;
+        let (mut target, more) = plan(core, capture.store, &before)?;
+        let git_changed = settle_git(core, capture.store, &folders, &before, &mut target)
+            .about("the snapshots")?;
+        if git_changed && folders.watches_git {
+            label += ", which changed .git";
+        }
+        let undo = capture.store.commit(Some(label), before.clone())?;
+        capture.keep();
+        if is_durable {
+            store.sync()?;
+        }
+        // The last moment to be cancelled. From here on, the snapshot that undoes it is listed.
+        if caller.strong_count() == 0 && !options.discard {
+            return Err(Error::closed());
+        }
         let journal = Journal {
-            version: VERSION,
-            before: before.content.clone(),
+            version: undo.version,
+            before,
             target,
             venv: name::encode(core.state.venv()),
-            unsaved: site.unsaved.iter().map(name::encode).collect(),
-            fixed: site.fixed.iter().map(name::encode).collect(),
+            unsaved: folders.unsaved.iter().map(name::encode).collect(),
+            fixed: folders.fixed.iter().map(name::encode).collect(),
+            undo: Some(undo.id.clone()),
+            read_only: core.options.read_only.clone().unwrap_or_default(),
         };
-        record::write_json(&journal_path(&core.state), &journal)?;
-        let applied = finish(&core.state, store, &site, &before.content, &journal.target);
+        journal.write(store.records(), is_durable)?;
+        let applied = apply::apply(store, &folders, &journal.before, &journal.target)
+            .map_err(|error| Error::new(error.code(), format!("restored all but {error}")));
         let repaired = venv::repair(core);
+        let synced = if is_durable { folders.sync().about("the workspace") } else { Ok(()) };
+        // The journal goes after a failure too: the caller is told, and chooses what comes next.
+        let closed = Journal::remove(store.records()).and(Marker::Discard.clear(&core.state));
         drop((alone, present));
-        applied.and(repaired).map_err(|error| {
-            let message = format!("{error}. Snapshot {} has the state before", before.id);
-            Error::new(error.code(), message)
+        applied.and(repaired).and(synced).and(closed).map_err(|error| {
+            Error::new(error.code(), format!("{error}. Snapshot {} has the state before", undo.id))
         })?;
-        Ok((before.describe(), more))
+        Ok((Restored { before: undo.describe(), git_changed }, more))
     })
     .await
 }
 
-/// Completes a restore that was killed halfway. Runs at each open, before anything is mounted.
-/// Returns what the user must be told.
-pub(crate) fn recover(state: &State, _: &crate::Options) -> Result<Vec<String>> {
-    let Some(journal) = record::read_json(&journal_path(state))? else { return Ok(Vec::new()) };
-    let Journal { before, mut target, venv, unsaved, fixed, .. } = journal;
-    let paths = |paths: Vec<String>| paths.iter().map(|path| name::decode(path).into()).collect();
-    let site = Site::unmounted(state, paths(unsaved), paths(fixed))?;
-    let mut store = Store::open(state)?;
-    let mut capture = Capture::new(state, &mut store);
-    let present = capture.site(&site, before.packages.clone())?;
-    if name::decode(&venv) != state.venv() {
-        // This open names another venv, which the restore was not meant for.
-        target.venv = present.venv;
-    }
-    let versions = [before.workspace, target.workspace];
-    if has_more(capture.store, present.workspace, versions).about("the snapshots")? {
-        capture.keep();
-        Record::create(state, Some("before completing a restore".into()), present.clone())?;
-    }
-    finish(state, &store, &site, &present, &target).map(|()| Vec::new())
-}
-
-/// Applies the change and closes the journal, also after a failure: one that would come again must
-/// not keep the sandbox from ever opening.
-fn finish(state: &State, store: &Store, site: &Site, from: &Content, to: &Content) -> Result<()> {
-    let applied = apply::site(store, site, from, to);
-    let path = journal_path(state);
-    fs::remove_file(&path).about(path.display())?;
-    applied.map_err(|error| Error::new(error.code(), format!("restored all but {error}")))
-}
-
-/// Whether a tree has a file or link that neither version has, as when the user went on working.
-fn has_more(store: &Store, tree: Hash, versions: [Hash; 2]) -> io::Result<bool> {
-    let [one, other] = versions.map(|version| {
-        let changes = compare::changes(store, version, tree)?.into_iter();
-        let new =
-            changes.filter(|it| matches!(it.new, Some(Node::File { .. } | Node::Link { .. })));
-        io::Result::Ok(new.map(|change| change.path).collect::<HashSet<_>>())
-    });
-    Ok(!one?.is_disjoint(&other?))
-}
-
-fn journal_path(state: &State) -> PathBuf {
-    record::home(state.folder()).join("restoring.json")
-}
-
-fn check_python(core: &Core, store: &Store, venv: Hash) -> Result<()> {
-    match other_python(core, store, venv)? {
-        Some(series) => Err(Error::new(
-            Code::Unavailable,
-            format!(
-                "the snapshot's packages are for {series}, and this sandbox has Python {}. \
-                 Fork the snapshot instead",
-                core.python.version
-            ),
-        )),
-        None => Ok(()),
-    }
-}
-
-/// The series, such as `python3.12`, that a saved venv's packages need if it is not this sandbox's.
-pub(super) fn other_python(core: &Core, store: &Store, venv: Hash) -> Result<Option<String>> {
-    let mut needed = pythons(store, venv).about("the saved venv")?;
-    let is_ours = |series: &String| core.python.site().iter().any(|part| part == series.as_str());
-    Ok(if needed.iter().any(is_ours) { None } else { needed.pop() })
-}
-
-/// The series for which a saved venv has packages.
-pub(super) fn pythons(store: &Store, venv: Hash) -> io::Result<Vec<String>> {
-    let below = |listing: Option<Hash>, name: &str| {
-        store.tree(store.tree(listing)?.get(OsStr::new(name)).and_then(Node::listing))
+fn unsavable(error: Error) -> Error {
+    let way_out = match error.code() {
+        Code::NoSpace => ": delete large files that are not wanted, or old snapshots",
+        _ => "",
     };
-    let mut found = Vec::new();
-    for (name, node) in below(Some(venv), "lib")? {
-        // The name is a run's or an archive's to choose, and the host may start a program by it.
-        let Some(series) = name.to_str().filter(|name| is_series(name)) else { continue };
-        let site = below(node.listing(), "site-packages")?;
-        if site.keys().any(|name| name.as_encoded_bytes().ends_with(b"-info")) {
-            found.push(series.into());
-        }
-    }
-    Ok(found)
+    let message = format!(
+        "nothing was restored, since the present state must be saved first: {error}{way_out}"
+    );
+    Error::new(error.code(), message)
 }
 
-fn is_series(name: &str) -> bool {
-    let minor = name.strip_prefix("python3.").or_else(|| name.strip_prefix("pypy3."));
-    minor.is_some_and(|minor| minor.strip_suffix('t').unwrap_or(minor).parse::<u8>().is_ok())
+/// Gives `target` the `.git` that the workspace is to have, and says whether that is a change.
+fn settle_git(
+    core: &Core,
+    store: &mut Store,
+    folders: &Folders,
+    present: &Content,
+    target: &mut Content,
+) -> io::Result<bool> {
+    let (ours, saved) = (git::get(store, present.workspace)?, git::get(store, target.workspace)?);
+    let is_fixed = folders.fixed.iter().any(|path| path == Path::new(GIT));
+    let settled = match (&ours, &saved) {
+        _ if ours == saved => return Ok(false),
+        // That a snapshot has no repository is no reason to delete one.
+        (Some(Node::Unsaved), _) | (_, None | Some(Node::Unsaved)) => ours,
+        _ if is_fixed => ours,
+        _ if scope::grants_git(core) => saved,
+        _ if target.git != Some(GitOwner::Own) => ours,
+        // The sandbox was not meant to commit, so later commits may well be the user's.
+        (&Some(Node::Folder { listing: later, .. }), &Some(Node::Folder { mode, listing })) => {
+            Some(Node::Folder { mode, listing: git::with_history(store, listing, later)? })
+        }
+        _ => saved,
+    };
+    target.workspace = git::set(store, target.workspace, settled)?;
+    git::is_changed(store, present.workspace, target.workspace)
 }

@@ -1,6 +1,10 @@
 //! The versioned record of which workspace a state folder belongs to.
 
-use std::{fs, io, path::Path};
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::Path,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -55,10 +59,21 @@ impl Manifest {
         serde_json::from_slice(&bytes).map(Some).map_err(damaged)
     }
 
-    /// Writes the manifest. The caller holds the folder's gate.
+    /// Writes the manifest. One that replaces another is on disk before it does; the first has
+    /// nothing to lose, and is written at each new sandbox's open. The caller holds the folder's gate.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let (draft, path) = (folder.join("manifest.new"), folder.join(FILE));
         let bytes = serde_json::to_vec(self).about(path.display())?;
-        fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, &path)).about(path.display())
+        let replaces = path.exists();
+        let write = || {
+            let mut file = File::create(&draft)?;
+            file.write_all(&bytes)?;
+            if replaces {
+                file.sync_all()?;
+            }
+            fs::rename(&draft, &path)?;
+            if replaces { File::open(folder)?.sync_all() } else { Ok(()) }
+        };
+        write().about(path.display())
     }
 }

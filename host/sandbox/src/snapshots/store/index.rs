@@ -3,17 +3,18 @@
 use std::{
     collections::HashMap,
     fs, io,
-    path::PathBuf,
+    path::Path,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use rustix::fs::Stat;
 
 use super::{record, tree::Hash};
-use crate::state::State;
 
 /// Goes into the checksum, so that an index of another layout counts as none.
 const LAYOUT: &str = "runyard snapshot index 1";
+
+const FILE: &str = "index";
 
 const STAMP: usize = 40;
 const ENTRY: usize = STAMP + blake3::OUT_LEN;
@@ -23,7 +24,7 @@ type Stamp = [u8; STAMP];
 
 /// The hashes of files whose content is in the store, in the order in which they were met.
 #[derive(Default)]
-pub(super) struct Index {
+pub(crate) struct Index {
     /// For each file, its stamp and its hash.
     bytes: Vec<u8>,
     /// The entry after the last one found. Files mostly come in the same order as before.
@@ -34,16 +35,16 @@ pub(super) struct Index {
 
 impl Index {
     /// The saved index, or an empty one if that is missing or damaged.
-    pub fn load(state: &State) -> Self {
-        let mut bytes = fs::read(path(state)).unwrap_or_default();
+    pub fn load(home: &Path) -> Self {
+        let mut bytes = fs::read(home.join(FILE)).unwrap_or_default();
         let checked = bytes.split_last_chunk().filter(|(entries, sum)| checksum(entries) == **sum);
         bytes.truncate(checked.map_or(0, |(entries, _)| entries.len()));
         Self { bytes, ..Self::default() }
     }
 
-    pub fn save(mut self, state: &State) -> io::Result<()> {
+    pub fn save(mut self, home: &Path) -> io::Result<()> {
         self.bytes.extend(checksum(&self.bytes));
-        record::write_whole(&path(state), &self.bytes)
+        record::write_whole(&home.join(FILE), &self.bytes, false)
     }
 
     pub fn get(&mut self, stat: &Stat) -> Option<Hash> {
@@ -68,11 +69,18 @@ impl Index {
         }
     }
 
-    /// The index of only those files whose content is to be kept.
-    pub fn only(&self, keep: impl Fn(&Hash) -> bool) -> Self {
-        let (entries, _) = self.bytes.as_chunks::<ENTRY>();
-        let kept = entries.iter().filter(|entry| hash(entry).is_some_and(|hash| keep(&hash)));
-        Self { bytes: kept.flatten().copied().collect(), ..Self::default() }
+    /// Takes the files whose content is about to go out of the saved index.
+    pub fn forget(home: &Path, is_going: impl Fn(&Hash) -> bool) -> io::Result<()> {
+        let saved = Self::load(home);
+        let (entries, _) = saved.bytes.as_chunks::<ENTRY>();
+        let kept: Vec<_> =
+            entries.iter().filter(|entry| !hash(entry).is_some_and(|it| is_going(&it))).collect();
+        if kept.len() == entries.len() {
+            return Ok(());
+        }
+        let kept = Self { bytes: kept.into_iter().flatten().copied().collect(), ..Self::default() };
+        // On a full disk, doing without an index only makes the next capture slower.
+        kept.save(home).or_else(|_| fs::remove_file(home.join(FILE)))
     }
 }
 
@@ -87,10 +95,6 @@ fn number(stamp: &[u8]) -> u64 {
         .iter()
         .take(2)
         .fold(0, |mixed: u64, field| mixed.rotate_left(32) ^ u64::from_le_bytes(*field))
-}
-
-fn path(state: &State) -> PathBuf {
-    record::home(state.folder()).join("index")
 }
 
 fn checksum(entries: &[u8]) -> [u8; blake3::OUT_LEN] {

@@ -2,73 +2,55 @@
 
 use std::{
     ffi::OsStr,
-    io::{self, BufWriter, Read, Write},
-    os::{fd::AsFd, unix::ffi::OsStrExt},
+    fs::File,
+    io::{self, BufWriter, Read, Seek, Write},
+    os::unix::ffi::OsStrExt,
     path::Path,
 };
 
-use rustix::fs::{FileType, Mode};
+use rustix::fs::FileType;
 use tar::{Builder, EntryType, Header};
 
-use super::{MANIFEST, Manifest, VENV, WORKSPACE};
-use crate::{
-    Code, Error, Result,
-    error::About,
-    files::draft::Draft,
-    snapshots::{
-        capture::Capture,
-        record::{Record, VERSION},
-        site::open_ambient,
-        store::Store,
-        tree::{Node, PERMISSIONS},
-    },
-    state::State,
+use super::format::{MANIFEST, Manifest, VENV, VERSION, WORKSPACE};
+use crate::snapshots::store::{
+    objects::Store,
+    record::Record,
+    tree::{Hash, Node, PERMISSIONS},
 };
 
-pub(super) fn write(state: &State, store: &mut Store, id: &str, path: &Path) -> Result<()> {
-    let record = Record::read(state, id)?;
+/// A tar file pads each entry to a multiple of this.
+const BLOCK: u64 = 512;
+
+/// Writes a snapshot to an empty file. The holes of its files are holes of the archive.
+pub(crate) fn write(store: &Store, record: Record, file: &File) -> io::Result<()> {
     let time = u64::try_from(record.describe().created_ms / 1000).unwrap_or(0);
     let Record { label, content, .. } = record;
-    let is_free = path.symlink_metadata().ok().is_none_or(|found| found.is_file());
-    let Some(name) = path.file_name().filter(|_| is_free) else {
-        let message = format!("{} is not a regular file. Name the archive itself", path.display());
-        return Err(Error::new(Code::NotAFile, message));
-    };
-    let folder = open_ambient(&Path::new(".").join(path.parent().unwrap_or(path)))?;
-    let venv = Capture::new(state, store).with_own_base(content.venv)?;
     let manifest = Manifest { version: VERSION, label, packages: content.packages };
-    let write = || {
-        // It holds files that may have been private.
-        let draft = Draft::new(folder.as_fd(), Mode::RUSR | Mode::WUSR)?;
-        let mut writer = Writer { store, tar: Builder::new(BufWriter::new(&draft.file)), time };
-        let manifest = serde_json::to_vec(&manifest)?;
-        let mut header = writer.header(EntryType::Regular, 0o644, manifest.len() as u64);
-        writer.tar.append_data(&mut header, MANIFEST, manifest.as_slice())?;
-        for (top, listing) in [(WORKSPACE, content.workspace), (VENV, venv)] {
-            writer.node(top.as_ref(), &Node::Folder { mode: 0o755, listing })?;
-        }
-        writer.finish()?;
-        draft.replace(name)
-    };
-    write().about(path.display())
+    let manifest = serde_json::to_vec(&manifest)?;
+    let mut writer = Writer { store, tar: Builder::new(BufWriter::new(file)), time };
+    let mut header = writer.header(EntryType::Regular, 0o644, manifest.len() as u64);
+    writer.tar.append_data(&mut header, MANIFEST, manifest.as_slice())?;
+    for (top, listing) in [(WORKSPACE, content.workspace), (VENV, content.venv)] {
+        writer.node(top.as_ref(), &Node::Folder { mode: 0o755, listing })?;
+    }
+    writer.tar.into_inner()?.flush()
 }
 
-struct Writer<'a, W: Write> {
+struct Writer<'a> {
     store: &'a Store,
-    tar: Builder<W>,
+    tar: Builder<BufWriter<&'a File>>,
     /// The time of entries that have none of their own.
     time: u64,
 }
 
-impl<W: Write> Writer<'_, W> {
+impl Writer<'_> {
     fn node(&mut self, path: &Path, node: &Node) -> io::Result<()> {
         match *node {
             Node::File { mode, size, modified, content } => {
                 let mut header = self.header(EntryType::Regular, mode, size);
                 header.set_mtime(modified.0.try_into().unwrap_or(0));
-                let mut source = Hashing(self.store.object(content)?, Box::default());
-                self.tar.append_data(&mut header, path, &mut source)?;
-                self.store.check(content, source.1.finalize())
+                self.empty(header, path)?;
+                self.bytes(content, size)
             }
             Node::Folder { mode, listing } => {
                 self.empty(self.header(EntryType::Directory, mode, 0), path)?;
@@ -83,8 +65,15 @@ impl<W: Write> Writer<'_, W> {
         }
     }
 
-    fn finish(self) -> io::Result<()> {
-        self.tar.into_inner()?.flush()
+    /// Writes a file's bytes after its header.
+    fn bytes(&mut self, content: Hash, size: u64) -> io::Result<()> {
+        let (out, mut written) = (self.tar.get_mut(), 0);
+        self.store.scan(content, size, |offset, piece| {
+            skip(out, offset - written)?;
+            written = offset + piece.len() as u64;
+            out.write_all(piece)
+        })?;
+        skip(out, size.next_multiple_of(BLOCK) - written)
     }
 
     /// `Builder::append_link` would tidy the target, which must stay as it is.
@@ -115,13 +104,10 @@ impl<W: Write> Writer<'_, W> {
     }
 }
 
-/// Hashes what is read through it.
-struct Hashing<R>(R, Box<blake3::Hasher>);
-
-impl<R: Read> Read for Hashing<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        self.1.update(&buffer[..count]);
-        Ok(count)
+/// Leaves `count` zeros. A seek empties the buffer, so a few are written.
+fn skip(out: &mut BufWriter<&File>, count: u64) -> io::Result<()> {
+    match [0; BLOCK as usize].get(..count as usize) {
+        Some(zeros) => out.write_all(zeros),
+        None => out.seek_relative(count.cast_signed()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsStr,
-    io::{self, Read},
+    io,
     os::{fd::AsFd, unix::ffi::OsStrExt},
     path::PathBuf,
     time::SystemTime,
@@ -15,30 +15,29 @@ use rustix::{
 };
 
 use super::{
+    folders::Folders,
     index::Index,
-    record::{Content, Packages},
-    site::{Site, open_ambient},
-    store::Store,
+    objects::Store,
+    record::{Content, GitOwner, Packages},
     tree::{Hash, MAX_DEPTH, Node, PERMISSIONS, Time, Tree},
     unlock::{self, TO_READ, Unlocked},
 };
 use crate::{
     Code, Error, Result,
-    error::About,
-    packages::base,
-    state::State,
     view::{Folder, folder::length_of, name},
 };
 
-/// A sparse file can be as large as a run likes at no cost, and all of it would be read.
-pub(super) const MAX_FILE: u64 = 64 << 30;
+/// A sparse file can be as large as a run likes at no cost, and an archive holds all of it.
+pub(crate) const MAX_FILE: u64 = 64 << 30;
 
 /// The permission bits without those that would lend a file's owner to whoever runs it.
-pub(super) const WITHOUT_SET_ID: u32 = 0o1777;
+pub(crate) const WITHOUT_SET_ID: u32 = 0o1777;
 
-pub(super) struct Capture<'a> {
-    state: &'a State,
+pub(crate) struct Capture<'a> {
     pub store: &'a mut Store,
+    /// Whether to make sure that the store has each file that the index knows. A power cut can keep
+    /// the index and lose an object.
+    pub distrusts_index: bool,
     known: Option<Index>,
     seen: Index,
     started: SystemTime,
@@ -50,10 +49,10 @@ pub(super) struct Capture<'a> {
 }
 
 impl<'a> Capture<'a> {
-    pub fn new(state: &'a State, store: &'a mut Store) -> Self {
+    pub fn new(store: &'a mut Store) -> Self {
         Self {
-            state,
             store,
+            distrusts_index: false,
             known: None,
             seen: Index::default(),
             started: SystemTime::now(),
@@ -64,9 +63,10 @@ impl<'a> Capture<'a> {
     }
 
     /// Reads the workspace and the venv.
-    pub fn site(&mut self, site: &Site, packages: Packages) -> Result<Content> {
-        let workspace = self.tree(&site.workspace, "", site.unsaved.clone())?;
-        Ok(Content { workspace, venv: self.tree(&site.venv, "the venv", Vec::new())?, packages })
+    pub fn folders(&mut self, folders: &Folders, packages: Packages) -> Result<Content> {
+        let workspace = self.tree(&folders.workspace, "", folders.unsaved.clone())?;
+        let venv = self.tree(&folders.venv, "the venv", Vec::new())?;
+        Ok(Content { workspace, venv, packages, git: folders.watches_git.then_some(GitOwner::Own) })
     }
 
     /// Reads the folder behind `handle`, but for `unsaved`. Paths in it begin with `top`.
@@ -76,25 +76,12 @@ impl<'a> Capture<'a> {
         listing.map_err(|error| self.explain(error))
     }
 
-    /// The listing of a venv that has its own copy of the shared base that it links to, if any.
-    pub fn with_own_base(&mut self, venv: Hash) -> Result<Hash> {
-        let mut tree = self.store.tree(venv).about("the venv")?;
-        let link =
-            tree.get_mut(OsStr::new(base::LINK)).filter(|it| matches!(it, Node::Link { .. }));
-        let (Some(link), Some(shared)) = (link, base::packages_of(self.state)) else {
-            return Ok(venv);
-        };
-        let listing = self.tree(open_ambient(&shared)?, "the shared base", Vec::new())?;
-        *link = Node::Folder { mode: 0o755, listing };
-        self.store.put_tree(&tree).about("the venv")
-    }
-
     /// Keeps what was read, so that the next capture need not read it again. Says whether any of it
     /// was new.
     pub fn keep(self) -> bool {
         let is_new = self.store.keep();
         // An older index is still true.
-        let _ = self.seen.save(self.state);
+        let _ = self.seen.save(self.store.records().home());
         is_new
     }
 
@@ -140,16 +127,19 @@ impl<'a> Capture<'a> {
     }
 
     fn file(&mut self, folder: &Folder, name: &OsStr, stat: &Stat) -> io::Result<Option<Node>> {
-        let known = self.known.get_or_insert_with(|| Index::load(self.state)).get(stat);
+        let index = self.known.get_or_insert_with(|| Index::load(self.store.records().home()));
+        let known = index.get(stat);
+        let known =
+            known.filter(|&it| !self.distrusts_index || self.store.has(it, length_of(stat)));
         let (stat, (content, size)) = match known {
             Some(content) => (*stat, (content, length_of(stat))),
             None => match unlock::read(folder, name) {
                 Ok(opened) if opened.size() > MAX_FILE => return Err(Errno::FBIG.into()),
-                // No further than the size it had, in case a run goes on adding to it.
-                Ok(opened) => (opened.stat, self.store.put((&opened.file).take(opened.size()))?),
+                Ok(opened) => (opened.stat, self.store.put_file(&opened.file, opened.size())?),
                 Err(error) => return unopened(error),
             },
         };
+        self.store.note_file(size);
         self.seen.insert(&stat, content, self.started);
         // A restored file is the host's, so another's set-id bits would come to mean the host.
         let is_ours = (stat.st_uid, stat.st_gid) == self.owner;
@@ -172,7 +162,7 @@ impl<'a> Capture<'a> {
     }
 }
 
-pub(super) fn modified(stat: &Stat) -> Time {
+pub(crate) fn modified(stat: &Stat) -> Time {
     (stat.st_mtime, stat.st_mtime_nsec as u32)
 }
 

@@ -1,6 +1,7 @@
-//! Changes as a unified diff, in the form that git writes and applies.
+//! The difference between two saved states: lists of changes, and a patch in git's form.
 
 use std::{
+    collections::BTreeSet,
     io,
     os::unix::ffi::OsStrExt,
     path::Path,
@@ -9,8 +10,20 @@ use std::{
 
 use similar::{TextDiff, udiff::UnifiedHunkHeader};
 
-use super::{compare::Changed, store::Store, tree::Node};
-use crate::files::encoding::Encoding;
+use super::{
+    compare::{self, Changed},
+    git::GIT,
+    objects::Store,
+    record::{Content, Packages},
+    tree::Node,
+};
+use crate::{
+    Result,
+    call::{Change, ChangeKind, Difference},
+    error::About,
+    files::encoding::Encoding,
+    view::name,
+};
 
 const MAX_PATCH: usize = 500 << 10;
 const MAX_FILE: u64 = 8 << 20;
@@ -22,8 +35,37 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const FILE: u32 = 0o100_000;
 const LINK: u32 = 0o120_000;
 
+pub(crate) fn difference(store: &Store, earlier: &Content, later: &Content) -> Result<Difference> {
+    let mut changed =
+        compare::changes(store, earlier.workspace, later.workspace).about("the snapshots")?;
+    changed.sort_by_cached_key(|change| name::encode(&change.path));
+    let files = changed.iter().map(|it| change(name::encode(&it.path), &it.old, &it.new)).collect();
+    if earlier.git.or(later.git).is_some() {
+        // `git apply` refuses a patch that has such a path, and a mere `git status` changes one.
+        changed.retain(|change| !change.path.starts_with(GIT));
+    }
+    let (patch, truncated) = write(store, &changed).about("the snapshots")?;
+    let packages = packages(&earlier.packages, &later.packages);
+    Ok(Difference { files, packages, patch, truncated })
+}
+
+fn packages(old: &Packages, new: &Packages) -> Vec<Change> {
+    let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let differing = names.into_iter().filter(|&name| old.get(name) != new.get(name));
+    differing.map(|name| change(name.clone(), &old.get(name), &new.get(name))).collect()
+}
+
+fn change<T>(name: String, old: &Option<T>, new: &Option<T>) -> Change {
+    let kind = match (old, new) {
+        (None, _) => ChangeKind::Added,
+        (_, None) => ChangeKind::Removed,
+        _ => ChangeKind::Modified,
+    };
+    Change { name, kind }
+}
+
 /// The patch, and whether a cap left some of it out.
-pub(super) fn write(store: &Store, changes: &[Changed]) -> io::Result<(String, bool)> {
+fn write(store: &Store, changes: &[Changed]) -> io::Result<(String, bool)> {
     let deadline = Instant::now() + PATIENCE;
     let mut patch = Patch { store, text: String::new(), truncated: false, deadline };
     for Changed { path, old, new } in changes {

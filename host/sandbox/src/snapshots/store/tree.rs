@@ -10,21 +10,21 @@ use std::{
     os::unix::ffi::OsStrExt,
 };
 
-pub(super) use blake3::Hash;
+pub(crate) use blake3::Hash;
 
 /// How many levels of folders a snapshot may have. It bounds every recursion over trees.
-pub(super) const MAX_DEPTH: usize = 200;
+pub(crate) const MAX_DEPTH: usize = 200;
 
 /// The permission bits of a mode.
-pub(super) const PERMISSIONS: u32 = 0o7777;
+pub(crate) const PERMISSIONS: u32 = 0o7777;
 
 /// Seconds since 1970, and nanoseconds.
-pub(super) type Time = (i64, u32);
+pub(crate) type Time = (i64, u32);
 
-pub(super) type Tree = BTreeMap<OsString, Node>;
+pub(crate) type Tree = BTreeMap<OsString, Node>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Node {
+pub(crate) enum Node {
     /// The time is kept since Python's bytecode and build tools go by it.
     File {
         mode: u32,
@@ -58,16 +58,16 @@ impl Node {
 }
 
 /// The names in any of `trees`, in order.
-pub(super) fn names<const N: usize>(trees: [&Tree; N]) -> BTreeSet<&OsStr> {
+pub(crate) fn names<const N: usize>(trees: [&Tree; N]) -> BTreeSet<&OsStr> {
     trees.into_iter().flat_map(Tree::keys).map(OsString::as_os_str).collect()
 }
 
 /// Whether `name` is one step of a path, and no more.
-pub(super) fn is_name(name: &[u8]) -> bool {
+pub(crate) fn is_name(name: &[u8]) -> bool {
     !matches!(name, b"" | b"." | b"..") && !name.contains(&b'/') && !name.contains(&0)
 }
 
-pub(super) fn encode(tree: &Tree) -> Vec<u8> {
+pub(crate) fn encode(tree: &Tree) -> Vec<u8> {
     fn text(bytes: &mut Vec<u8>, text: &OsStr) {
         // The kernel allows no name or target near this length, and an import checks its own.
         bytes.extend((text.len() as u16).to_le_bytes());
@@ -105,7 +105,7 @@ pub(super) fn encode(tree: &Tree) -> Vec<u8> {
 }
 
 /// The tree that `bytes` encode, if they do.
-pub(super) fn decode(bytes: &[u8]) -> Option<Tree> {
+pub(crate) fn decode(bytes: &[u8]) -> Option<Tree> {
     let (mut fields, mut tree) = (Fields(bytes), Tree::new());
     while !fields.0.is_empty() {
         let name = fields.text().filter(|name| is_name(name.as_bytes()))?;

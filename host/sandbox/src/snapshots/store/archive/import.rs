@@ -4,50 +4,56 @@
 //! into the store under their hashes.
 
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     ffi::{OsStr, OsString},
-    fs::File,
     io::{self, BufReader, Read},
     os::unix::ffi::OsStrExt,
-    path::Path,
 };
 
 use rustix::fs::FileType;
 use tar::{Archive, Entry, EntryType};
 
-use super::{MANIFEST, Manifest, VENV, WORKSPACE};
+use super::format::{MANIFEST, Manifest, VENV, VERSION, WORKSPACE};
 use crate::{
     Error, Result,
     error::About,
-    snapshots::{
+    snapshots::store::{
         capture::{MAX_FILE, WITHOUT_SET_ID},
-        check_label,
-        record::{self, Content, Record},
-        site::GIT,
-        store::Store,
+        git::GIT,
+        objects::Store,
+        record::{self, Content, Record, check_label},
         tree::{self, Hash, MAX_DEPTH, Node, Tree},
     },
-    state::State,
 };
 
 const MAX_ENTRIES: usize = 2_000_000;
 const MAX_MANIFEST: u64 = 4 << 20;
+/// For all that comes before one entry's data: long names, pax records and sparse maps. The tar
+/// library reads those into memory, at whatever length they declare.
+const MAX_HEADERS: u64 = 1 << 20;
+/// For the targets of all links together. A hard link repeats one at almost no cost to the archive.
+const MAX_TARGETS: usize = 256 << 20;
 
 /// The kernel's own bounds.
 const MAX_NAME: usize = 255;
 const MAX_TARGET: usize = 4095;
 
-pub(super) fn read(state: &State, store: &mut Store, path: &Path) -> Result<Record> {
-    let subject = path.display().to_string();
-    let file = File::open(path).about(&subject)?;
-    let mut reader = Reader { store, manifest: None, top: Folder::default(), entries: 0 };
-    let failure = reader.archive(Archive::new(BufReader::new(file))).err();
+/// Adds the snapshot in an archive to the store. `subject` is the archive's name in errors.
+pub(crate) fn read(store: &mut Store, source: impl Read, subject: &str) -> Result<Record> {
+    let mut reader =
+        Reader { store, manifest: None, top: Folder::default(), entries: 0, targets: 0 };
+    let failure = reader.archive(BufReader::new(source)).err();
     // A newer format is the likelier cause of any other trouble.
-    let manifest = reader.manifest.map(|bytes| record::parse(&bytes, &subject)).transpose()?;
+    let manifest =
+        reader.manifest.map(|bytes| record::parse(&bytes, subject, VERSION)).transpose()?;
     let Manifest { label, packages, .. } = match (manifest, failure) {
         (_, Some(error)) if error.raw_os_error().is_some() => return Err(error).about(subject),
         (Some(manifest), None) => manifest,
         (Some(_), Some(error)) => return Err(Error::invalid(format!("{subject}: {error}"))),
+        (None, Some(error)) if error.kind() == io::ErrorKind::FileTooLarge => {
+            return Err(Error::invalid(format!("{subject}: {error}")));
+        }
         (None, _) => {
             return Err(Error::invalid(format!(
                 "{subject} is not an exported snapshot: that is an uncompressed tar file that \
@@ -63,9 +69,25 @@ pub(super) fn read(state: &State, store: &mut Store, path: &Path) -> Result<Reco
         workspace.others.entry(GIT.into()).or_insert(Node::Unsaved);
     }
     let (workspace, venv) =
-        (workspace.save(store).about(&subject)?, venv.save(store).about(&subject)?);
-    store.keep();
-    Record::create(state, label, Content { workspace, venv, packages })
+        (workspace.save(store).about(subject)?, venv.save(store).about(subject)?);
+    store.commit(label, Content { workspace, venv, packages, git: None })
+}
+
+/// A reader that fails once it has given as many bytes as are `left`.
+struct Rationed<'a, R> {
+    source: R,
+    left: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.left.get() == 0 {
+            return Err(too_large("an entry's headers", MAX_HEADERS));
+        }
+        let count = self.source.by_ref().take(self.left.get()).read(buffer)?;
+        self.left.set(self.left.get() - count as u64);
+        Ok(count)
+    }
 }
 
 /// A folder that entries are still being added to.
@@ -92,17 +114,26 @@ struct Reader<'a> {
     manifest: Option<Vec<u8>>,
     top: Folder,
     entries: usize,
+    /// The bytes of all links' targets.
+    targets: usize,
 }
 
 impl Reader<'_> {
-    fn archive(&mut self, mut archive: Archive<impl Read>) -> io::Result<()> {
+    fn archive(&mut self, source: impl Read) -> io::Result<()> {
+        let left = Cell::new(MAX_HEADERS);
+        let mut archive = Archive::new(Rationed { source, left: &left });
         for entry in archive.entries()? {
             let mut entry = entry?;
             let path = entry.path_bytes().into_owned();
+            left.set(u64::MAX);
             self.entry(&mut entry, &path).map_err(|error| match error.raw_os_error() {
                 Some(_) => error,
-                None => fault(format!("`{}`: {error}", path[..path.len().min(200)].escape_ascii())),
+                None => {
+                    let path = path[..path.len().min(200)].escape_ascii();
+                    io::Error::new(error.kind(), format!("`{path}`: {error}"))
+                }
             })?;
+            left.set(MAX_HEADERS);
         }
         // Two empty blocks end an archive, and the first has been read.
         archive.into_inner().read_exact(&mut [0; 512]).map_err(|_| cut_short())
@@ -115,8 +146,10 @@ impl Reader<'_> {
             _ if kind == EntryType::XGlobalHeader => return Ok(()),
             [] => return Ok(()),
             [name] if *name == MANIFEST => {
-                let manifest = self.manifest.insert(Vec::new());
-                return entry.take(MAX_MANIFEST).read_to_end(manifest).map(drop);
+                if entry.size() > MAX_MANIFEST {
+                    return Err(too_large("the manifest", MAX_MANIFEST));
+                }
+                return entry.read_to_end(self.manifest.insert(Vec::new())).map(drop);
             }
             [top, ..] if *top != WORKSPACE && *top != VENV => {
                 return Err(fault(format!("it is outside `{WORKSPACE}` and `{VENV}`")));
@@ -141,6 +174,12 @@ impl Reader<'_> {
             _ => return Err(fault("a snapshot cannot hold such an entry")),
         };
         count(&mut self.entries)?;
+        if let Node::Link { target } = &node {
+            self.targets += target.len();
+            if self.targets > MAX_TARGETS {
+                return Err(too_large("the targets of all links", MAX_TARGETS as u64));
+            }
+        }
         let folder = self.folder(parents)?;
         if folder.folders.contains_key(name) || folder.others.insert(name.into(), node).is_some() {
             return Err(fault("it is there twice"));
@@ -153,7 +192,7 @@ impl Reader<'_> {
         if size > MAX_FILE {
             return Err(fault(format!("a file may have {} GiB at most", MAX_FILE >> 30)));
         }
-        match self.store.put(entry)? {
+        match self.store.put_stream(entry, size)? {
             (content, read) if read == size => {
                 Ok(Node::File { mode, size, modified: (seconds, 0), content })
             }
@@ -206,6 +245,13 @@ fn names(path: &[u8]) -> io::Result<Vec<&OsStr>> {
         return Err(fault("its path is too long"));
     }
     Ok(names.into_iter().map(OsStr::from_bytes).collect())
+}
+
+fn too_large(what: &str, limit: u64) -> io::Error {
+    io::Error::new(
+        io::ErrorKind::FileTooLarge,
+        format!("{what} may have {} MiB at most", limit >> 20),
+    )
 }
 
 fn cut_short() -> io::Error {

@@ -17,10 +17,10 @@ use rustix::{
 use crate::view::{Folder, Opened, folder::handle_path};
 
 /// What listing a folder takes.
-pub(super) const TO_READ: Mode = Mode::RUSR.union(Mode::XUSR);
+pub(crate) const TO_READ: Mode = Mode::RUSR.union(Mode::XUSR);
 
 /// An open folder, which gets its own mode back on drop.
-pub(super) struct Unlocked {
+pub(crate) struct Unlocked {
     pub folder: Folder,
     loan: Loan,
 }
@@ -58,7 +58,7 @@ impl Unlocked {
 }
 
 /// Opens a regular file to read, whatever mode its owner gave it.
-pub(super) fn read(folder: &Folder, name: &OsStr) -> io::Result<Opened> {
+pub(crate) fn read(folder: &Folder, name: &OsStr) -> io::Result<Opened> {
     match folder.open(name, Access::READ_OK) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
             let loan = Loan::new(pin(folder, name, OFlags::empty())?, Mode::RUSR)?;
@@ -70,7 +70,8 @@ pub(super) fn read(folder: &Folder, name: &OsStr) -> io::Result<Opened> {
     }
 }
 
-fn pin(folder: &Folder, name: &OsStr, flags: OFlags) -> io::Result<OwnedFd> {
+/// A handle on an entry itself, whatever its kind and mode.
+pub(crate) fn pin(folder: &Folder, name: &OsStr, flags: OFlags) -> io::Result<OwnedFd> {
     let flags = flags | OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     Ok(fs::openat(folder, name, flags, Mode::empty())?)
 }

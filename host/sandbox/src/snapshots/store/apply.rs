@@ -3,20 +3,20 @@
 //! Only what differs is touched, and only if it still is as it was saved. Each step leaves a state
 //! from which a new capture and a new apply reach the same end.
 
-use std::{ffi::OsStr, io, os::fd::AsFd, path::PathBuf};
+use std::{collections::HashMap, ffi::OsStr, io, os::fd::AsFd, path::PathBuf};
 
 use rustix::{
-    fs::{self, AtFlags, FileType, Mode, Timespec, Timestamps},
+    fs::{self, AtFlags, FileType, Mode, OFlags, Stat, Timespec, Timestamps},
     io::Errno,
 };
 
 use super::{
     capture::modified,
+    folders::Folders,
+    objects::Store,
     record::Content,
-    site::Site,
-    store::Store,
-    tree::{self, Hash, Node},
-    unlock::Unlocked,
+    tree::{self, Hash, Node, Time},
+    unlock::{Unlocked, pin},
 };
 use crate::{
     Error, Result,
@@ -28,13 +28,24 @@ use crate::{
     },
 };
 
-/// Changes a site from `present` to `target`. It does all that can be done, and
-/// then reports the first failure.
-pub(super) fn site(store: &Store, site: &Site, present: &Content, target: &Content) -> Result<()> {
-    let mut apply = Apply { store, fixed: &site.fixed, path: PathBuf::new(), failures: Vec::new() };
-    apply.top(&site.workspace, present.workspace, target.workspace);
+/// Changes the folders from `present` to `target`. It does all that can be done, and then reports
+/// the first failure.
+pub(crate) fn apply(
+    store: &Store,
+    folders: &Folders,
+    present: &Content,
+    target: &Content,
+) -> Result<()> {
+    let mut apply = Apply {
+        store,
+        fixed: &folders.fixed,
+        path: PathBuf::new(),
+        retimed: HashMap::new(),
+        failures: Vec::new(),
+    };
+    apply.top(&folders.workspace, present.workspace, target.workspace);
     (apply.fixed, apply.path) = (&[], "the venv".into());
-    apply.top(&site.venv, present.venv, target.venv);
+    apply.top(&folders.venv, present.venv, target.venv);
     match apply.failures.as_slice() {
         [] => Ok(()),
         [only] => Err(only.clone()),
@@ -49,6 +60,8 @@ struct Apply<'a> {
     fixed: &'a [PathBuf],
     /// The entry at hand.
     path: PathBuf,
+    /// The time that each file with several names was given here, by its device and inode.
+    retimed: HashMap<(u64, u64), Time>,
     failures: Vec<Error>,
 }
 
@@ -101,9 +114,15 @@ impl Apply<'_> {
             (Some(old @ Node::Folder { .. }), Some(&Node::Folder { mode, listing })) => {
                 self.subfolder(folder, name, old.listing(), listing, mode)
             }
+            (
+                Some(old @ Node::File { mode, content, .. }),
+                Some(Node::File { mode: its_mode, content: its_content, modified, .. }),
+            ) if (mode, content) == (its_mode, its_content) => {
+                self.set_time(folder, name, old, *modified)
+            }
             (Some(old @ Node::File { .. }), Some(new @ Node::File { .. })) => {
                 let draft = self.draft(folder, new)?;
-                check_removable(folder, name, old)?;
+                self.check_removable(folder, name, old)?;
                 draft.replace(name)
             }
             _ => {
@@ -127,7 +146,7 @@ impl Apply<'_> {
     }
 
     fn remove(&mut self, folder: &Folder, name: &OsStr, old: &Node) -> io::Result<()> {
-        check_removable(folder, name, old)?;
+        self.check_removable(folder, name, old)?;
         let mut flags = AtFlags::empty();
         if let Some(listing) = old.listing() {
             self.folder(&Unlocked::enter(folder, name, Mode::RWXU)?.folder, Some(listing), None)?;
@@ -153,8 +172,7 @@ impl Apply<'_> {
                 let (kind, mode) = (FileType::from_raw_mode(mode), Mode::from_raw_mode(mode));
                 fs::mknodat(folder, name, kind, mode, 0)?;
                 // The umask has had its say.
-                let flags = fs::OFlags::PATH | fs::OFlags::NOFOLLOW | fs::OFlags::CLOEXEC;
-                let made = fs::openat(folder, name, flags, Mode::empty())?;
+                let made = pin(folder, name, OFlags::empty())?;
                 if FileType::from_raw_mode(fs::fstat(&made)?.st_mode) != kind {
                     return Err(changed_meanwhile());
                 }
@@ -167,26 +185,58 @@ impl Apply<'_> {
     /// A saved file, complete but for its name.
     fn draft<'f>(&self, folder: &'f Folder, file: &Node) -> io::Result<Draft<'f>> {
         let draft = Draft::new(folder.as_fd(), Mode::RUSR | Mode::WUSR)?;
-        if let &Node::File { mode, modified: (seconds, nanoseconds), content, .. } = file {
-            self.store.copy_out(content, &draft.file)?;
+        if let &Node::File { mode, size, modified, content } = file {
+            self.store.copy_out(content, size, &draft.file)?;
             fs::fchmod(&draft.file, Mode::from_raw_mode(mode))?;
-            let time = Timespec { tv_sec: seconds, tv_nsec: nanoseconds.into() };
-            fs::futimens(&draft.file, &Timestamps { last_access: time, last_modification: time })?;
+            fs::futimens(&draft.file, &timestamps(modified))?;
         }
         Ok(draft)
     }
+
+    /// Changes a file's time in place, so that it keeps its owner, attributes and hard links.
+    fn set_time(
+        &mut self,
+        folder: &Folder,
+        name: &OsStr,
+        old: &Node,
+        time: Time,
+    ) -> io::Result<()> {
+        let file = pin(folder, name, OFlags::empty())?;
+        let stat = fs::fstat(&file)?;
+        self.check_as_saved(&stat, old)?;
+        match fs::utimensat(fs::CWD, handle_path(&file), &timestamps(time), AtFlags::empty()) {
+            // Another user's file is right in all but its time, and that is theirs to set.
+            Err(Errno::PERM) => return Ok(()),
+            set => set?,
+        }
+        if stat.st_nlink > 1 {
+            self.retimed.insert((stat.st_dev, stat.st_ino), modified(&fs::fstat(&file)?));
+        }
+        Ok(())
+    }
+
+    /// Refuses to remove what a run could not, or a file that was written after it was saved.
+    fn check_removable(&self, folder: &Folder, name: &OsStr, saved: &Node) -> io::Result<()> {
+        let Some(stat) = folder.stat(name)? else { return folder.check_writable() };
+        self.check_as_saved(&stat, saved).and_then(|()| folder.check_removable(&stat))
+    }
+
+    fn check_as_saved(&self, stat: &Stat, saved: &Node) -> io::Result<()> {
+        let is_file = FileType::from_raw_mode(stat.st_mode).is_file();
+        let is_as_saved = match saved {
+            Node::File { size, modified: time, .. } => {
+                let time = self.retimed.get(&(stat.st_dev, stat.st_ino)).unwrap_or(time);
+                is_file && (length_of(stat), modified(stat)) == (*size, *time)
+            }
+            _ => !is_file,
+        };
+        if is_as_saved { Ok(()) } else { Err(changed_meanwhile()) }
+    }
 }
 
-/// Refuses to remove what a run could not, or a file that was written after it was saved.
-fn check_removable(folder: &Folder, name: &OsStr, saved: &Node) -> io::Result<()> {
-    let Some(stat) = folder.stat(name)? else { return folder.check_writable() };
-    let is_as_saved = match *saved {
-        Node::File { size, modified: time, .. } => {
-            (length_of(&stat), modified(&stat)) == (size, time)
-        }
-        _ => !FileType::from_raw_mode(stat.st_mode).is_file(),
-    };
-    if is_as_saved { folder.check_removable(&stat) } else { Err(changed_meanwhile()) }
+fn timestamps((seconds, nanoseconds): Time) -> Timestamps {
+    let time = Timespec { tv_sec: seconds, tv_nsec: nanoseconds.into() };
+    Timestamps { last_access: time, last_modification: time }
 }
 
 fn changed_meanwhile() -> io::Error {
