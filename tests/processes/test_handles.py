@@ -5,7 +5,7 @@ from concurrent.futures import wait
 import pytest
 from support.box import CallError
 from support.host import eventually
-from support.procfs import descendants
+from support.procfs import descendants, read
 
 MAX_HANDLES = 256
 
@@ -14,20 +14,25 @@ def start(box, name):
     return box.start("process.spawn", program={"shell": f": > {name}; exec cat"})
 
 
+def children_ever(box):
+    """The launcher's living children, and the page faults of those that it has reaped."""
+    launcher = descendants(box.host.pid)[1]
+    living = read(launcher, f"task/{launcher}/children").split()
+    return living, read(launcher, "stat").rpartition(") ")[2].split()[8]
+
+
 def test_a_spawn_past_the_cap_starts_nothing(each_tier):
     box = each_tier.open(max_processes=0)
     calls = {f"run-{index}": start(box, f"run-{index}") for index in range(MAX_HANDLES + 40)}
     wait(calls.values())
     handles = {name: call.result() for name, call in calls.items() if not call.exception()}
     assert len(set(handles.values())) == MAX_HANDLES
-    # In a namespace of their own, process ids count what was started.
-    first = int(box.shell("echo $$").stdout)
+    eventually(lambda: all((box.workspace / name).exists() for name in handles))
+    before = children_ever(box)
     for _ in range(20):
         with pytest.raises(CallError, match="^too-large: 256 background processes"):
             start(box, "refused").result()
-    if each_tier.tier == "namespaces":
-        assert int(box.shell("echo $$").stdout) == first + 2
-    eventually(lambda: all((box.workspace / name).exists() for name in handles))
+    assert children_ever(box) == before
     assert {path.name for path in box.workspace.iterdir()} == set(handles)
     box.call("process.kill", handle=min(handles.values()))
     assert start(box, "again").result() == MAX_HANDLES + 1

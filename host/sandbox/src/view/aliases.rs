@@ -9,7 +9,7 @@ use std::{
 };
 
 use rustix::{
-    fs::{self, Mode, OFlags},
+    fs::{self, Mode, OFlags, ResolveFlags},
     io::Errno,
 };
 
@@ -62,6 +62,12 @@ impl View {
     }
 
     fn link(&self, Alias { host, path }: &Alias) -> io::Result<()> {
+        // One call finds the link that an earlier run was given.
+        let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let how = ResolveFlags::IN_ROOT | ResolveFlags::NO_SYMLINKS;
+        if fs::openat2(&self.mounts[0].handle, host, flags, Mode::empty(), how).is_ok() {
+            return Ok(());
+        }
         let (above, name) = host.parent().zip(host.file_name()).ok_or(Errno::INVAL)?;
         Ok(fs::symlinkat(path, self.descend(above, Folder::enter_or_make)?, name)?)
     }
