@@ -9,6 +9,8 @@ import pytest
 from support.box import CallError
 from support.host import eventually
 from support.procfs import descendants, has_waiting_python
+from support.servers import Index
+from support.wheels import write_project
 
 
 @pytest.fixture(params=[(), ("user",), ("no_landlock",)], ids=["plain", "user", "old-kernel"])
@@ -120,6 +122,8 @@ def test_no_kind_of_run_starts_unprotected(host, start):
     for text in "12":
         assert start(box, APPEND.format("conf")) == REFUSED
         rename_over(host, "conf", "conf", text)
+    with pytest.raises(CallError, match="^not-directory"):
+        box.call("files.read_text", path="conf/below")
     conf.unlink()
     with pytest.raises(CallError, match="^unavailable: .*/workspace/conf.*no longer exists"):
         start(box, "open('ran', 'w')")
@@ -133,6 +137,24 @@ def test_no_kind_of_run_starts_unprotected(host, start):
     rename_over(host, "conf", "conf", "3")
     assert start(box, APPEND.format("conf")) == REFUSED
     assert os.listdir(host.workspace) == ["conf"]
+
+
+def test_a_build_starts_protected_or_not_at_all(make_host):
+    host = make_host()
+    write(host, "conf", "0")
+    attempt = "os.system('echo x >> /workspace/conf; touch /workspace/built')"
+    write_project(host.workspace / "project", "project", on_build=attempt)
+    with Index() as index:
+        host.env = {k: v for k, v in host.env.items() if not k.startswith(("PIP_", "UV_"))}
+        host.env.update(PIP_CONFIG_FILE=os.devnull, PIP_INDEX_URL=f"{index.url}/simple/")
+        box = host.open(read_only=["conf"])
+        (host.workspace / "conf").unlink()
+        with pytest.raises(CallError, match="^unavailable: .*/workspace/conf"):
+            box.call("packages.add", requirements=["./project"])
+        assert not (host.workspace / "built").exists()
+        write(host, "conf", "1")
+        box.call("packages.add", requirements=["./project"])
+    assert (host.workspace / "built").exists() and (host.workspace / "conf").read_text() == "1"
 
 
 def is_protected(pid, path):

@@ -71,6 +71,15 @@ impl View {
         self.guarded_source(mount).is_some_and(|source| self.path_of(source) == mount.path)
     }
 
+    /// Whether a mount shows something now that is not a folder.
+    pub(super) fn is_leaf(&self, mount: &Mount) -> bool {
+        if !self.is_in_place(mount) {
+            return !mount.is_dir;
+        }
+        let stat = self.handle_of(mount).and_then(|handle| Ok(fs::fstat(handle)?));
+        stat.is_ok_and(|stat| !FileType::from_raw_mode(stat.st_mode).is_dir())
+    }
+
     fn guarded_source(&self, mount: &Mount) -> Option<&Within> {
         self.guards
             .iter()

@@ -185,9 +185,7 @@ impl Resolver<'_> {
         let open = self.folder.take();
         self.path.push(name);
         match self.view.claim(&self.path) {
-            Claim::Mount(mount)
-                if !mount.is_dir && !self.pending.is_empty() && !self.view.is_in_place(mount) =>
-            {
+            Claim::Mount(mount) if !self.pending.is_empty() && self.view.is_leaf(mount) => {
                 return Err(Errno::NOTDIR.into());
             }
             Claim::Mount(_) | Claim::AboveMount => return Ok(None),
