@@ -121,6 +121,13 @@ impl Reader<'_> {
                 "options come last, as `options: option<borrow<…>>` of the interface's own resource"
             );
         }
+        // Python takes parameters and options side by side, and times without their `-ms`.
+        let options = params.iter().filter_map(Member::options).flat_map(|own| &own.members);
+        let mut keywords = HashSet::new();
+        for Member { name, .. } in params.iter().chain(options) {
+            let is_new = keywords.insert(name.trim_end_matches("-ms"));
+            ensure!(is_new, "`{name}` is the name of two parameters or options. Rename one");
+        }
         let (name, doc) = (function.name.clone(), doc(&function.docs));
         Ok(Function { interface: interface.into(), name, doc, params, output })
     }
@@ -260,4 +267,44 @@ fn since(name: &str, stability: &Stability) -> Result<Version> {
 
 fn is_python_keyword(name: &str) -> bool {
     PYTHON_KEYWORDS.split(' ').any(|keyword| keyword == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    const SINCE: &str = "@since(version = 1.0.0)";
+
+    /// Reads a package whose one interface has these items, where `@@` stands for a `@since`.
+    fn read(items: &str) -> anyhow::Result<()> {
+        let folder = tempfile::tempdir()?;
+        let shared = concat!(env!("CARGO_MANIFEST_DIR"), "/../wit/types.wit");
+        fs::copy(shared, folder.path().join("types.wit"))?;
+        let text = format!(
+            "package runyard:sandbox@1.0.0; @@ world agent {{ import one; }}
+            @@ interface one {{ @@ use types.{{error}}; {items} }}"
+        );
+        fs::write(folder.path().join("one.wit"), text.replace("@@", SINCE))?;
+        super::read(folder.path()).map(drop)
+    }
+
+    #[test]
+    fn what_a_target_cannot_express_is_refused_with_the_reason() {
+        let options = "@@ resource how { @@ constructor(); @@ set-wait-ms: func(value: u64); }";
+        let taking = |params| format!("{options} @@ go: func({params}) -> result<_, error>;");
+        read(&taking("size: u64, options: option<borrow<how>>")).unwrap();
+        for (items, reason) in [
+            ("go: func() -> result<_, error>;".into(), "needs `@since"),
+            ("@@ go: func() -> u64;".into(), "must return `result"),
+            ("@@ resource it { @@ get: func(at: u64) -> u64; }".into(), "or only getters"),
+            ("@@ record one { size: u64 }".into(), "names two things"),
+            (taking("size: u8"), "has no encoding"),
+            (taking("lambda: u64"), "is a keyword"),
+            (taking("options: option<borrow<how>>, size: u64"), "options come last"),
+            (taking("wait: u64, options: option<borrow<how>>"), "two parameters or options"),
+        ] {
+            let refusal = format!("{:#}", read(&items).unwrap_err());
+            assert!(refusal.contains(reason), "{refusal}");
+        }
+    }
 }
