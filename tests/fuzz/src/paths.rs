@@ -3,18 +3,48 @@
 use std::{
     ffi::OsStr,
     fs,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{MetadataExt, symlink},
+    os::{
+        fd::OwnedFd,
+        unix::{
+            ffi::OsStrExt,
+            fs::{MetadataExt, symlink},
+        },
     },
-    path::Component,
+    path::{Component, Path, PathBuf},
+    sync::Arc,
 };
 
+use rustix::fs::{Mode, OFlags};
+
 use crate::{
-    Isolation,
+    Isolation, Result,
+    error::About,
     state::State,
     view::{Access, Last, Layout, name},
 };
+
+/// Stands in for host trust, which vets nothing here.
+pub(crate) struct Trust;
+
+/// Stands in for a path that it has opened.
+pub(crate) struct Held(PathBuf, Arc<OwnedFd>);
+
+impl Trust {
+    pub fn hold(&self, path: &Path) -> Result<Held> {
+        let handle = rustix::fs::open(path, OFlags::PATH, Mode::empty()).about(path.display())?;
+        Ok(Held(path.into(), handle.into()))
+    }
+}
+
+impl Held {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn handle(&self) -> &Arc<OwnedFd> {
+        &self.1
+    }
+}
 
 /// Reads the input as a path, and on a second line the target of the link `l`.
 pub fn check(input: &[u8]) {
@@ -34,9 +64,11 @@ pub fn check(input: &[u8]) {
     // The kernel refuses an empty target, or one with a NUL. Then there is no link.
     let _ = symlink(lines.next().unwrap_or_default(), real("w/l"));
 
-    let mut layout = Layout::new(Isolation::Namespaces, &real("s")).unwrap();
-    layout.mount(&real("r"), "/r", Access::Read).unwrap();
-    let workdir = layout.mount(&real("w"), "/w", Access::Write).unwrap();
+    let held = |path| Trust.hold(&real(path)).unwrap();
+    let mut layout = Layout::new(Isolation::Namespaces, &held("s")).unwrap();
+    layout.mount(&held("r"), "/r", Access::Read).unwrap();
+    let workdir = layout.mount(&held("w"), "/w", Access::Write).unwrap();
+    layout.alias(Path::new("/h/w"), &workdir);
     let view = layout.finish(workdir).unwrap();
 
     for last in [Last::Follow, Last::Keep] {
