@@ -2,13 +2,18 @@
 
 use std::{
     fmt::Write,
-    io::{self, Read},
+    fs::File,
+    io::{self, Read, Seek},
+    os::fd::AsFd,
     path::PathBuf,
 };
 
 use anyhow::Context as _;
-use runyard_sandbox::call::{
-    Bytes, Edit, Entry, Files, Found, Hits, Kind, Occurrences, Page, PageOptions, SearchOptions,
+use runyard_sandbox::{
+    Code, Error,
+    call::{
+        Bytes, Edit, Entry, Files, Found, Hits, Kind, Occurrences, Page, PageOptions, SearchOptions,
+    },
 };
 
 use super::Context;
@@ -16,6 +21,9 @@ use crate::terminal;
 
 /// How much of a file is held at once while it is copied out.
 const PIECE: u64 = 8 << 20;
+
+/// The most that the sandbox writes in one call.
+const MAX_WRITE: u64 = 128 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -217,13 +225,33 @@ impl Search {
 async fn content(text: Option<String>, from: Option<PathBuf>) -> anyhow::Result<Bytes> {
     let read = move || match (text, from) {
         (Some(text), _) => Ok(text.into_bytes()),
-        (_, Some(file)) => std::fs::read(&file).with_context(|| file.display().to_string()),
-        _ => {
-            let mut input = Vec::new();
-            io::stdin().read_to_end(&mut input).context("standard input").map(|_| input)
-        }
+        (_, Some(file)) => read_whole(File::open(&file), &file.display().to_string()),
+        _ => read_whole(io::stdin().as_fd().try_clone_to_owned().map(File::from), "standard input"),
     };
     Ok(Bytes(tokio::task::spawn_blocking(read).await??))
+}
+
+/// The rest of a file or stream. No more of it is read than can be written.
+fn read_whole(file: io::Result<File>, name: &str) -> anyhow::Result<Vec<u8>> {
+    let read = |mut file: File| {
+        // A pipe has neither a position nor a length.
+        let position = file.stream_position().unwrap_or(0);
+        let stat = file.metadata()?;
+        if stat.is_file() && stat.len().saturating_sub(position) > MAX_WRITE {
+            return Ok(None);
+        }
+        let mut bytes = Vec::new();
+        let length = file.take(MAX_WRITE + 1).read_to_end(&mut bytes)?;
+        Ok((length as u64 <= MAX_WRITE).then_some(bytes))
+    };
+    file.and_then(read).with_context(|| name.to_owned())?.ok_or_else(|| {
+        let message = format!(
+            "{name} is past the limit of {} MiB for one write. Copy it into the workspace, \
+             or pipe it to `runyard exec sh -c 'cat > FILE'`",
+            MAX_WRITE >> 20
+        );
+        Error::new(Code::TooLarge, message).into()
+    })
 }
 
 async fn copy_out(context: &Context, files: Files<'_>, path: &str) -> anyhow::Result<()> {

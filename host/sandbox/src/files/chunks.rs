@@ -2,12 +2,14 @@
 
 use std::{
     fs::File,
-    io::{self, Read},
+    io::{self, Read, Seek, SeekFrom},
     ops::Range,
-    time::Instant,
 };
 
-use super::encoding::{Encoding, whole_characters};
+use super::{
+    deadline::Deadline,
+    encoding::{Encoding, whole_characters},
+};
 use crate::view::Opened;
 
 /// Even, so that a full buffer holds whole UTF-16 units.
@@ -25,15 +27,17 @@ pub(super) struct Buffers {
 pub(super) struct Chunks<'b> {
     pub encoding: Encoding,
     file: File,
-    /// How many more bytes the file had when it was opened.
-    expected: u64,
+    /// The file's length when it was opened.
+    size: u64,
+    /// The offset in the file of the raw buffer's start.
+    base: u64,
     buffers: &'b mut Buffers,
     /// The part of the raw buffer that is read and not yet given out.
     unread: Range<usize>,
     /// The part that is given out now.
     given: Range<usize>,
     ended: bool,
-    deadline: Instant,
+    deadline: &'b Deadline,
 }
 
 impl<'b> Chunks<'b> {
@@ -41,18 +45,19 @@ impl<'b> Chunks<'b> {
     pub fn open(
         opened: Opened,
         buffers: &'b mut Buffers,
-        deadline: Instant,
+        deadline: &'b Deadline,
     ) -> io::Result<Option<Self>> {
-        let expected = opened.size();
+        let size = opened.size();
         // Room to spare shows the end of a small file without a second read.
-        let wanted = if expected < (CHUNK / 8) as u64 { CHUNK / 8 } else { CHUNK };
+        let wanted = if size < (CHUNK / 8) as u64 { CHUNK / 8 } else { CHUNK };
         if buffers.raw.len() < wanted {
             buffers.raw = vec![0; wanted];
         }
         let mut chunks = Self {
             encoding: Encoding::Utf8,
             file: opened.file,
-            expected,
+            size,
+            base: 0,
             buffers,
             unread: 0..0,
             given: 0..0,
@@ -90,6 +95,18 @@ impl<'b> Chunks<'b> {
         }
     }
 
+    /// The offset in the file of the current piece.
+    pub fn offset(&self) -> u64 {
+        self.base + self.given.start as u64
+    }
+
+    /// Makes the next piece start at an offset at which one has started before.
+    pub fn seek(&mut self, offset: u64) -> io::Result<()> {
+        self.base = self.file.seek(SeekFrom::Start(offset))?;
+        (self.unread, self.given, self.ended) = (0..0, 0..0, false);
+        self.fill()
+    }
+
     /// Whether nothing follows the current piece.
     pub fn is_last(&self) -> bool {
         self.ended && self.unread.is_empty()
@@ -99,9 +116,8 @@ impl<'b> Chunks<'b> {
         if self.ended {
             return Ok(());
         }
-        if Instant::now() > self.deadline {
-            return Err(io::ErrorKind::TimedOut.into());
-        }
+        self.deadline.check()?;
+        self.base += self.unread.start as u64;
         let raw = &mut self.buffers.raw;
         raw.copy_within(self.unread.clone(), 0);
         let mut filled = self.unread.len();
@@ -111,8 +127,8 @@ impl<'b> Chunks<'b> {
                 count => count?,
             };
             filled += count;
-            self.ended = count == 0 || (self.expected == count as u64 && filled < raw.len());
-            self.expected = self.expected.saturating_sub(count as u64);
+            let is_all = self.base + filled as u64 == self.size;
+            self.ended = count == 0 || (is_all && filled < raw.len());
         }
         self.unread = 0..filled;
         Ok(())

@@ -9,15 +9,15 @@ use memchr::memmem;
 use rustix::fs::Access;
 
 use super::{
-    check_whole,
     encoding::{Encoding, translate},
-    lines, lock, nearest, read, too_large, write,
+    limits::{check_whole, too_large},
+    lines, lock, nearest, read, write,
+    writer::Writer,
 };
 use crate::{
     Code, Error, Result,
     call::{Edit, Occurrences},
     error::About,
-    sandbox::Core,
     view::Last,
 };
 
@@ -29,12 +29,12 @@ const MAX_WORK: u64 = 4 << 30;
 
 const BY_SCRIPT: &str = "Edit it from a script";
 
-pub(super) fn file(core: &Core, path: &str, edits: &[Edit]) -> Result<u64> {
+pub(super) fn file(writer: &Writer<'_>, path: &str, edits: &[Edit]) -> Result<u64> {
     check(path, edits)?;
-    let place = core.enclosure.view.resolve(path, Last::Follow)?;
+    let place = writer.view.resolve(path, Last::Follow)?;
     place.stat().about(path)?;
     place.check_writable(path)?;
-    let _turn = lock::hold(&core.state, &[&place])?;
+    let _turn = lock::hold(writer, &[&place])?;
     let opened = place.open(Access::READ_OK | Access::WRITE_OK).about(path)?;
     let original = read::whole(&opened, path, BY_SCRIPT)?;
     let (encoding, mark) = read::detect(&original, path)?;
@@ -56,7 +56,7 @@ pub(super) fn file(core: &Core, path: &str, edits: &[Edit]) -> Result<u64> {
         (bytes, replaced) = (edited.into(), replaced + count as u64);
     }
     if *bytes != *original {
-        write::overwrite(core, path, &place, &opened, &bytes)?;
+        write::overwrite(writer, path, &place, &opened, &bytes)?;
     }
     Ok(replaced)
 }
@@ -237,4 +237,87 @@ fn narrow<'n>(text: &str, found: Range<usize>, new: &'n str) -> (Range<usize>, &
     let head = shared(old.chars(), new.chars());
     let tail = shared(old[head..].chars().rev(), new[head..].chars().rev());
     (found.start + head..found.end - tail, &new[head..new.len() - tail])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edit(old: &str, new: &str, occurrences: Occurrences) -> Edit {
+        Edit { old_text: old.into(), new_text: new.into(), occurrences, ..Edit::default() }
+    }
+
+    fn apply(bytes: &[u8], edit: &Edit) -> Result<Vec<u8>> {
+        let (encoding, mark) = read::detect(bytes, "f")?;
+        Ok(Editor { subject: "f", encoding, mark, edit }.apply(bytes)?.0)
+    }
+
+    #[test]
+    fn only_the_match_changes_and_takes_the_form_of_the_file() {
+        let cases: [(&[u8], _, _, &[u8]); 8] = [
+            (b"a\r\nb\r\nc", "a\nb", "x\ny", b"x\r\ny\r\nc"),
+            (b"a\r\nb\nc\r", "b", "1\n2", b"a\r\n1\n2\nc\r"),
+            (b"a\r\nb", "\nb", "", b"a"),
+            (b"a\r\nb", "a\r\n", "a\n", b"a\nb"),
+            (b"caf\xe9 x", "é x", "é y", b"caf\xe9 y"),
+            (b"caf\xe9 x", "x", "€", b"caf\xe9 \x80"),
+            (b"\xef\xbb\xbfa", "\u{feff}a", "\u{feff}b", b"\xef\xbb\xbfb"),
+            (b"\xff\xfea\0b\0", "b", "é", b"\xff\xfea\0\xe9\0"),
+        ];
+        for (before, old, new, after) in cases {
+            let edited = apply(before, &edit(old, new, Occurrences::Only));
+            assert_eq!(edited.unwrap(), after, "{old:?} to {new:?}");
+        }
+    }
+
+    #[test]
+    fn a_line_range_narrows_the_search() {
+        let within = |start_line, end_line| Edit {
+            start_line,
+            end_line,
+            ..edit("a", "b", Occurrences::All)
+        };
+        assert_eq!(apply(b"a\ra\r\na\na", &within(Some(2), Some(3))).unwrap(), b"a\rb\r\nb\na");
+        let missed = apply(b"x\na\n", &within(None, Some(1))).unwrap_err();
+        assert!(missed.message().ends_with("It is at line 2"), "{missed}");
+    }
+
+    #[test]
+    fn each_refusal_has_its_code() {
+        let cases: [(&[u8], _, _, _); 4] = [
+            (b"a a", "a", "b", Code::Ambiguous),
+            (b"a", "b", "c", Code::NoMatch),
+            (b"caf\xe9", "c", "語", Code::InvalidInput),
+            (b"\0\xff", "a", "b", Code::NotText),
+        ];
+        for (bytes, old, new, code) in cases {
+            assert_eq!(apply(bytes, &edit(old, new, Occurrences::Only)).unwrap_err().code(), code);
+        }
+        let growing = edit("a", &"b".repeat(1 << 20), Occurrences::All);
+        assert_eq!(apply(&[b'a'; 200], &growing).unwrap_err().code(), Code::TooLarge);
+    }
+
+    #[test]
+    fn within_a_line_it_agrees_with_the_standard_library_in_every_encoding() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text = |length: Range<usize>, from: &[char]| -> String {
+            (0..random.usize(length)).map(|_| from[random.usize(..from.len())]).collect()
+        };
+        for _ in 0..500 {
+            let letters = ['a', 'é', '😀'];
+            let (old, new) = (text(1..3, &letters), text(0..4, &letters));
+            let before = text(0..20, &['a', 'é', '😀', '\r', '\n']) + &old;
+            for encoding in [Encoding::Utf8, Encoding::Utf16Le, Encoding::Utf16Be] {
+                let encoded = |text: &str| {
+                    let mut bytes = Vec::new();
+                    encoding.encode(&format!("\u{feff}{text}"), &mut bytes).unwrap();
+                    bytes
+                };
+                for (occurrences, count) in [(Occurrences::First, 1), (Occurrences::All, 99)] {
+                    let edited = apply(&encoded(&before), &edit(&old, &new, occurrences)).unwrap();
+                    assert_eq!(edited, encoded(&before.replacen(&old, &new, count)), "{before:?}");
+                }
+            }
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use rustix::fs::Stat;
 
-use super::too_large;
+use super::limits::too_large;
 use crate::{
     Result,
     call::Entry,

@@ -5,11 +5,14 @@
 
 use std::{ffi::OsStr, ops::RangeInclusive};
 
-use super::too_large;
+use super::limits::too_large;
 use crate::{Error, Result, view::name};
 
 const MAX_EXPANSIONS: usize = 1000;
 const MAX_LENGTH: usize = 4096;
+
+/// The most bytes in all the patterns that braces make. Each name is tried against them all.
+const MAX_EXPANDED: usize = 256 << 10;
 
 /// A pattern with its braces expanded. The alternatives lie end to end, each closed by a `File`.
 pub(super) struct Glob {
@@ -158,6 +161,7 @@ impl Progress<'_> {
 /// The patterns without braces that `pattern` stands for.
 fn expand(pattern: &str) -> Result<Vec<String>> {
     let (mut pending, mut done) = (vec![pattern.to_owned()], Vec::new());
+    let mut bytes = 0;
     while let Some(next) = pending.pop() {
         match first_group(&next) {
             Some(marks) => {
@@ -165,11 +169,20 @@ fn expand(pattern: &str) -> Result<Vec<String>> {
                 let choices = marks.windows(2).map(|pair| &next[pair[0] + 1..pair[1]]);
                 pending.extend(choices.map(|choice| [before, choice, after].concat()));
             }
-            None => done.push(next),
+            None => {
+                bytes += next.len();
+                done.push(next);
+            }
         }
         if pending.len() + done.len() > MAX_EXPANSIONS {
             return Err(too_large(format!(
                 "the glob's braces make over {MAX_EXPANSIONS} patterns. Use fewer choices"
+            )));
+        }
+        if bytes > MAX_EXPANDED {
+            let limit = MAX_EXPANDED >> 10;
+            return Err(too_large(format!(
+                "the glob's braces make over {limit} KiB of patterns. Use fewer choices"
             )));
         }
     }
@@ -199,13 +212,18 @@ fn first_group(pattern: &str) -> Option<Vec<usize>> {
 fn tokens(segment: &str) -> Vec<Token> {
     let characters: Vec<_> = segment.chars().collect();
     let (mut rest, mut tokens) = (characters.as_slice(), Vec::new());
+    // If one class is not closed, no later one is, and each would be read to the end in vain.
+    let mut may_close = true;
     loop {
         let token;
         (token, rest) = match rest {
             [] => return tokens,
             ['*', after @ ..] => (Token::Star, after),
             ['?', after @ ..] => (Token::Class { negated: true, ranges: Vec::new() }, after),
-            ['[', after @ ..] => class(after).unwrap_or((Token::Literal('['), after)),
+            ['[', after @ ..] if may_close => class(after).unwrap_or_else(|| {
+                may_close = false;
+                (Token::Literal('['), after)
+            }),
             ['\\', one, after @ ..] | [one, after @ ..] => (Token::Literal(*one), after),
         };
         tokens.push(token);
@@ -227,5 +245,91 @@ fn class(text: &[char]) -> Option<(Token, &[char])> {
             [one, after @ ..] => (*one..=*one, after),
         };
         ranges.push(range);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Code;
+
+    /// Whether a walk that the glob steers would yield `path`.
+    fn selects(glob: &Glob, path: &str) -> bool {
+        let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
+        folders
+            .split_terminator('/')
+            .try_fold(glob.start(), |progress, folder| progress.enter(folder.as_ref()))
+            .is_some_and(|progress| progress.accepts(file.as_ref()))
+    }
+
+    #[test]
+    fn each_rule_takes_one_path_and_leaves_another() {
+        for (pattern, taken, left) in [
+            ("*.py", ".h/d/a.py", "a.pyc"),
+            ("/*.py", "a.py", "d/a.py"),
+            ("./d//a", "d/a", "e/d/a"),
+            ("**/a", "a", ".h/a"),
+            ("d/**", "d/e/f/a", "d"),
+            ("d/**/e/**/a", "d/e/x/e/a", "d/x/a"),
+            ("*", "a", ".a"),
+            (".*", ".a", "a"),
+            ("?", "é", "ab"),
+            ("a*b*c", "abcbc", "abcb"),
+            ("[a-cé]", "é", "d"),
+            ("[!a]", "b", "a"),
+            ("[]a]", "]", "b"),
+            ("[a-]", "-", "b"),
+            ("[[a", "[[a", "a"),
+            ("[a][b", "a[b", "ab"),
+            (r"\*", "*", "a"),
+            ("{a,b{c,d}}", "bd", "b"),
+            ("{a}", "{a}", "a"),
+            (r"\{a,b}", "{a,b}", "a"),
+        ] {
+            let glob = Glob::new(pattern, false).unwrap();
+            assert!(selects(&glob, taken) && !selects(&glob, left), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn case_is_ignored_only_on_request() {
+        for pattern in ["É*.PY", "[À-Ö]*.py"] {
+            assert!(selects(&Glob::new(pattern, true).unwrap(), "éa.py"));
+            assert!(!selects(&Glob::new(pattern, false).unwrap(), "éa.py"));
+        }
+    }
+
+    #[test]
+    fn a_folder_in_which_nothing_can_match_is_not_entered() {
+        let glob = Glob::new("src/*.py", false).unwrap();
+        assert!(glob.start().enter("docs".as_ref()).is_none());
+        assert!(glob.start().enter("src".as_ref()).unwrap().enter("deep".as_ref()).is_none());
+    }
+
+    #[test]
+    fn stars_and_marks_agree_with_a_regular_expression() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text = |from: &[char]| -> String {
+            (0..random.usize(1..7)).map(|_| from[random.usize(..from.len())]).collect()
+        };
+        for _ in 0..200 {
+            let pattern = text(&['a', 'é', '*', '?']);
+            let same = format!("^{}$", pattern.replace('?', ".").replace('*', ".*"));
+            let (glob, same) = (Glob::new(&pattern, false), regex::Regex::new(&same).unwrap());
+            for name in (0..20).map(|_| text(&['a', 'é', 'b'])) {
+                let selected = selects(glob.as_ref().unwrap(), &name);
+                assert_eq!(selected, same.is_match(&name), "{pattern} on {name}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_too_large_or_leads_up_is_refused() {
+        let code = |pattern: &str| Glob::new(pattern, false).err().map(|error| error.code());
+        assert_eq!(code(&"{a,b}".repeat(9)), None);
+        assert_eq!(code(&"{a,b}".repeat(10)), Some(Code::TooLarge));
+        assert_eq!(code(&("{a,b}".repeat(9) + &"?".repeat(4000))), Some(Code::TooLarge));
+        assert_eq!(code(&"a".repeat(MAX_LENGTH + 1)), Some(Code::TooLarge));
+        assert_eq!(code("{a,..}/b"), Some(Code::InvalidInput));
     }
 }

@@ -5,22 +5,18 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use crate::{
-    Result,
-    call::Kind,
-    state::{Lock, State},
-    view::Place,
-};
+use super::writer::Writer;
+use crate::{Result, call::Kind, state::Lock, view::Place};
 
 const STRIPES: u8 = 64;
 
 /// Waits until no other call is changing any of `places`.
-pub(super) fn hold(state: &State, places: &[&Place<'_>]) -> Result<Vec<Lock>> {
+pub(super) fn hold(writer: &Writer<'_>, places: &[&Place<'_>]) -> Result<Vec<Lock>> {
     let mut stripes: Vec<_> = places.iter().map(|place| stripe(place)).collect();
     // One order for all, so that no two calls wait for each other.
     stripes.sort_unstable();
     stripes.dedup();
-    stripes.iter().map(|stripe| Lock::wait(&state.lock_path(&format!("edit-{stripe}")))).collect()
+    stripes.iter().map(|stripe| (writer.lock)(&format!("edit-{stripe}"))).collect()
 }
 
 fn stripe(place: &Place<'_>) -> u8 {

@@ -1,42 +1,45 @@
 //! The `files` interface.
 //!
 //! Every path goes through [`crate::view`], and each call does its work on a blocking thread.
+//! Only this file knows the sandbox: the tools take a `View`, or a `Writer` if they change files.
 
+mod bookmarks;
 mod chunks;
+mod deadline;
 pub(crate) mod draft;
 mod edit;
 pub(crate) mod encoding;
 mod entries;
 mod glob;
 mod grep;
+mod limits;
 mod lines;
 mod lock;
 mod nearest;
 mod page;
+mod pattern;
 mod read;
 mod relocate;
 mod remove;
 mod search;
 mod write;
+mod writer;
 
 use std::sync::Arc;
 
 use crate::{
-    Code, Error, Result, Sandbox,
+    Result, Sandbox,
     call::{
         Bytes, Edit, Entry, File, Found, Hits, Page, PageOptions, SearchOptions, Text, Transfer,
     },
     dispatch::blocking,
-    sandbox::Core,
+    state::Lock,
     view::{View, name},
 };
+use deadline::Cancellation;
+use limits::check_batch;
 use write::Existing;
-
-/// The most bytes that one call reads, writes or edits whole.
-const MAX_WHOLE: u64 = 128 << 20;
-
-/// The most files in a batch.
-const MAX_BATCH: usize = 10_000;
+use writer::Writer;
 
 pub(crate) async fn workdir(sandbox: &Sandbox) -> Result<String> {
     Ok(name::encode(&sandbox.core.enclosure.view.workdir))
@@ -68,7 +71,8 @@ pub(crate) async fn read_page(
     path: String,
     options: PageOptions,
 ) -> Result<Page> {
-    look(sandbox, move |view| page::read(view, &path, &options)).await
+    let (cancellation, _guard) = Cancellation::guarded();
+    look(sandbox, move |view| page::read(view, &path, &options, &cancellation)).await
 }
 
 pub(crate) async fn write_text(sandbox: &Sandbox, path: String, content: String) -> Result<()> {
@@ -76,20 +80,20 @@ pub(crate) async fn write_text(sandbox: &Sandbox, path: String, content: String)
 }
 
 pub(crate) async fn write_bytes(sandbox: &Sandbox, path: String, content: Bytes) -> Result<()> {
-    with_core(sandbox, move |core| write::file(core, &path, &content, Existing::Replace)).await
+    change(sandbox, move |writer| write::file(writer, &path, &content, Existing::Replace)).await
 }
 
 pub(crate) async fn create(sandbox: &Sandbox, path: String, content: String) -> Result<()> {
-    with_core(sandbox, move |core| write::file(core, &path, content.as_bytes(), Existing::Refuse))
+    change(sandbox, move |writer| write::file(writer, &path, content.as_bytes(), Existing::Refuse))
         .await
 }
 
 pub(crate) async fn make_directory(sandbox: &Sandbox, path: String) -> Result<()> {
-    with_core(sandbox, move |core| write::folder(core, &path)).await
+    change(sandbox, move |writer| write::folder(writer, &path)).await
 }
 
 pub(crate) async fn replace(sandbox: &Sandbox, path: String, edits: Vec<Edit>) -> Result<u64> {
-    with_core(sandbox, move |core| edit::file(core, &path, &edits)).await
+    change(sandbox, move |writer| edit::file(writer, &path, &edits)).await
 }
 
 pub(crate) async fn r#move(
@@ -99,11 +103,11 @@ pub(crate) async fn r#move(
     overwrite: bool,
 ) -> Result<()> {
     let existing = if overwrite { Existing::Replace } else { Existing::Refuse };
-    with_core(sandbox, move |core| relocate::path(core, &source, &destination, existing)).await
+    change(sandbox, move |writer| relocate::path(writer, &source, &destination, existing)).await
 }
 
 pub(crate) async fn delete(sandbox: &Sandbox, path: String, recursive: bool) -> Result<()> {
-    with_core(sandbox, move |core| remove::path(core, &path, recursive)).await
+    change(sandbox, move |writer| remove::path(writer, &path, recursive)).await
 }
 
 pub(crate) async fn list(sandbox: &Sandbox, path: String) -> Result<Vec<Entry>> {
@@ -115,7 +119,8 @@ pub(crate) async fn find(
     pattern: String,
     options: SearchOptions,
 ) -> Result<Found> {
-    with_core(sandbox, move |core| search::find(&core.enclosure.view, &pattern, &options)).await
+    scan(sandbox, move |view, cancellation| search::find(view, &pattern, &options, cancellation))
+        .await
 }
 
 pub(crate) async fn glob(
@@ -123,7 +128,8 @@ pub(crate) async fn glob(
     pattern: String,
     options: SearchOptions,
 ) -> Result<Found> {
-    with_core(sandbox, move |core| search::glob(&core.enclosure.view, &pattern, &options)).await
+    scan(sandbox, move |view, cancellation| search::glob(view, &pattern, &options, cancellation))
+        .await
 }
 
 pub(crate) async fn grep(
@@ -131,14 +137,15 @@ pub(crate) async fn grep(
     pattern: String,
     options: SearchOptions,
 ) -> Result<Hits> {
-    with_core(sandbox, move |core| grep::search(&core.enclosure.view, &pattern, &options)).await
+    scan(sandbox, move |view, cancellation| grep::search(view, &pattern, &options, cancellation))
+        .await
 }
 
 pub(crate) async fn upload(sandbox: &Sandbox, files: Vec<File>) -> Result<Vec<Transfer>> {
     check_batch(files.len())?;
-    with_core(sandbox, move |core| {
+    change(sandbox, move |writer| {
         let upload = |File { path, content }| {
-            let error = write::file(core, &path, &content, Existing::Replace).err();
+            let error = write::file(writer, &path, &content, Existing::Replace).err();
             Transfer { path, content: None, error }
         };
         Ok(files.into_iter().map(upload).collect())
@@ -148,15 +155,40 @@ pub(crate) async fn upload(sandbox: &Sandbox, files: Vec<File>) -> Result<Vec<Tr
 
 pub(crate) async fn download(sandbox: &Sandbox, paths: Vec<String>) -> Result<Vec<Transfer>> {
     check_batch(paths.len())?;
-    with_core(sandbox, move |core| Ok(read::batch(&core.enclosure.view, paths))).await
+    with_view(sandbox, move |view| Ok(read::batch(view, paths))).await
 }
 
-async fn with_core<T: Send + 'static>(
+async fn with_view<T: Send + 'static>(
     sandbox: &Sandbox,
-    work: impl FnOnce(&Core) -> Result<T> + Send + 'static,
+    work: impl FnOnce(&View) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let core = Arc::clone(&sandbox.core);
-    blocking(move || work(&core)).await
+    blocking(move || work(&core.enclosure.view)).await
+}
+
+/// Does work that changes files. It goes on if the caller is cancelled, so that none is half done.
+async fn change<T: Send + 'static>(
+    sandbox: &Sandbox,
+    work: impl FnOnce(&Writer<'_>) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let core = Arc::clone(&sandbox.core);
+    blocking(move || {
+        work(&Writer {
+            view: &core.enclosure.view,
+            lock: &|name| Lock::wait(&core.state.lock_path(name)),
+            reserve_disk: &|bytes| core.reserve_disk(bytes),
+        })
+    })
+    .await
+}
+
+/// Does a search, which stops if the caller is cancelled.
+async fn scan<T: Send + 'static>(
+    sandbox: &Sandbox,
+    work: impl FnOnce(&View, &Cancellation) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (cancellation, _guard) = Cancellation::guarded();
+    with_view(sandbox, move |view| work(view, &cancellation)).await
 }
 
 /// Does work that only reads one path and waits for no lock. A caller that is not a task has a
@@ -170,27 +202,5 @@ async fn look<T: Send + 'static>(
         tokio::task::coop::consume_budget().await;
         return work(&sandbox.core.enclosure.view);
     }
-    with_core(sandbox, move |core| work(&core.enclosure.view)).await
-}
-
-fn check_batch(files: usize) -> Result<()> {
-    if files > MAX_BATCH {
-        return Err(too_large(format!("a batch may have {MAX_BATCH} files at most. Split it")));
-    }
-    Ok(())
-}
-
-/// Refuses to handle more than [`MAX_WHOLE`] bytes at once. `instead` is the way out.
-fn check_whole(path: &str, bytes: u64, instead: &str) -> Result<()> {
-    if bytes > MAX_WHOLE {
-        let limit = MAX_WHOLE >> 20;
-        return Err(too_large(format!(
-            "{path}: {bytes} bytes is past the limit of {limit} MiB for one call. {instead}"
-        )));
-    }
-    Ok(())
-}
-
-fn too_large(message: String) -> Error {
-    Error::new(Code::TooLarge, message)
+    with_view(sandbox, work).await
 }

@@ -1,15 +1,14 @@
 //! Reading a page of lines.
 
-use std::{
-    io,
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::{io, path::Path, time::Duration};
 
 use super::{
+    bookmarks::{Bookmarks, Mark},
     chunks::{Buffers, Chunks},
+    deadline::Cancellation,
     encoding::Encoding,
-    lines, read, too_large,
+    limits::too_large,
+    lines, read,
 };
 use crate::{
     Code, Error, Result,
@@ -38,7 +37,12 @@ const MEDIA: &[&str] = &[
     "wmv",
 ];
 
-pub(super) fn read(view: &View, path: &str, options: &PageOptions) -> Result<Page> {
+pub(super) fn read(
+    view: &View,
+    path: &str,
+    options: &PageOptions,
+    cancellation: &Cancellation,
+) -> Result<Page> {
     let failed = |error: io::Error| match error.kind() {
         io::ErrorKind::TimedOut => Error::new(
             Code::TimedOut,
@@ -48,12 +52,12 @@ pub(super) fn read(view: &View, path: &str, options: &PageOptions) -> Result<Pag
     };
     let opened = read::open(view, path)?;
     let size = opened.size();
-    let mut buffers = Buffers::default();
+    let bookmarks = Bookmarks::of(&opened.file).map_err(failed)?;
+    let (mut buffers, deadline) = (Buffers::default(), cancellation.or_after(TIME_LIMIT));
     if (size == 0 || !is_media(path))
-        && let Some(chunks) =
-            Chunks::open(opened, &mut buffers, Instant::now() + TIME_LIMIT).map_err(failed)?
+        && let Some(chunks) = Chunks::open(opened, &mut buffers, &deadline).map_err(failed)?
     {
-        let reader = Reader { chunks, taken: 0, ends: 0, in_line: false };
+        let reader = Reader { chunks, bookmarks, taken: 0, ends: 0, in_line: false };
         return text_page(reader, options, size <= MAX_COUNTED).map_err(failed);
     }
     let cap = options.max_binary.unwrap_or(CAP as u64);
@@ -121,6 +125,7 @@ fn cut(content: &mut String, offset: u64) -> u64 {
 /// Goes through a file, counting its lines.
 struct Reader<'b> {
     chunks: Chunks<'b>,
+    bookmarks: Bookmarks,
     /// How much of the current chunk is behind.
     taken: usize,
     /// How many line ends are behind.
@@ -139,7 +144,11 @@ impl Reader<'_> {
             return Ok(false);
         }
         self.taken = 0;
-        Ok(!self.chunks.advance()?)
+        let has_more = self.chunks.advance()?;
+        if has_more {
+            self.bookmarks.add(Mark { offset: self.chunks.offset(), ends: self.ends });
+        }
+        Ok(!has_more)
     }
 
     /// The next piece of text, up to the end of line `until` at most.
@@ -159,6 +168,12 @@ impl Reader<'_> {
     }
 
     fn skip(&mut self, until: u64) -> io::Result<()> {
+        if let Some(mark) = self.bookmarks.before(until)
+            && mark.offset > self.chunks.offset()
+        {
+            self.chunks.seek(mark.offset)?;
+            (self.taken, self.ends) = (0, mark.ends);
+        }
         while self.next(until)?.is_some() {}
         Ok(())
     }

@@ -4,7 +4,10 @@ use std::io::{Read, Seek, SeekFrom};
 
 use rustix::fs::Access;
 
-use super::{MAX_WHOLE, check_whole, encoding::Encoding, too_large};
+use super::{
+    encoding::Encoding,
+    limits::{MAX_WHOLE, check_whole, too_large},
+};
 use crate::{
     Code, Error, Result,
     call::{Bytes, Text, Transfer},

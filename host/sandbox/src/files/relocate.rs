@@ -12,12 +12,12 @@ use super::{
     lock,
     remove::{self, Pass, resolve_entry, tree_error},
     write::Existing,
+    writer::Writer,
 };
 use crate::{
     Code, Error, Result,
     call::Kind,
     error::About,
-    sandbox::Core,
     state::remove_tree_at,
     view::{Folder, folder::kind_of, walk::MAX_DEPTH},
 };
@@ -25,8 +25,13 @@ use crate::{
 /// A name in an open folder.
 type Slot<'a> = (&'a Folder, &'a OsStr);
 
-pub(super) fn path(core: &Core, source: &str, destination: &str, existing: Existing) -> Result<()> {
-    let view = &core.enclosure.view;
+pub(super) fn path(
+    writer: &Writer<'_>,
+    source: &str,
+    destination: &str,
+    existing: Existing,
+) -> Result<()> {
+    let view = writer.view;
     let (from, mut to) = (resolve_entry(view, source)?, resolve_entry(view, destination)?);
     let stat = from.stat().about(source)?;
     let is_folder = kind_of(&stat) == Kind::Directory;
@@ -51,7 +56,7 @@ pub(super) fn path(core: &Core, source: &str, destination: &str, existing: Exist
         old.0.enter(old.1).and_then(|folder| folder.check_writable()).about(source)?;
     }
 
-    let _turn = lock::hold(&core.state, &[&from, &to])?;
+    let _turn = lock::hold(writer, &[&from, &to])?;
     to.make_parents().about(destination)?;
     let new = (to.parent().ok_or(Errno::NOENT).about(destination)?, to.name());
     match to.stat() {

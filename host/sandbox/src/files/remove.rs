@@ -7,12 +7,11 @@ use rustix::{
     io::Errno,
 };
 
-use super::{lock, too_large};
+use super::{limits::too_large, lock, writer::Writer};
 use crate::{
     Code, Error, Result,
     call::Kind,
     error::About,
-    sandbox::Core,
     view::{Folder, Last, Place, View, folder::kind_of, walk::MAX_DEPTH},
 };
 
@@ -23,15 +22,15 @@ pub(super) enum Pass {
     Remove,
 }
 
-pub(super) fn path(core: &Core, path: &str, recursive: bool) -> Result<()> {
-    let place = resolve_entry(&core.enclosure.view, path)?;
+pub(super) fn path(writer: &Writer<'_>, path: &str, recursive: bool) -> Result<()> {
+    let place = resolve_entry(writer.view, path)?;
     let is_folder = place.kind().ok_or(Errno::NOENT).about(path)? == Kind::Directory;
     if is_folder && !recursive {
         let message = format!("{path}: is a folder. Delete it recursively if all in it is to go");
         return Err(Error::new(Code::IsDirectory, message));
     }
     let parent = place.check_movable(path)?.ok_or(Errno::NOENT).about(path)?;
-    let _turn = lock::hold(&core.state, &[&place])?;
+    let _turn = lock::hold(writer, &[&place])?;
     if is_folder {
         tree(parent, place.name(), path, Pass::Check)?;
     }

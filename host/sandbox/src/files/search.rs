@@ -1,16 +1,17 @@
 //! Finding files by their paths, and what that shares with grep.
 
-use std::{
-    ffi::OsStr,
-    fmt::Display,
-    time::{Duration, Instant},
-};
+use std::{ffi::OsStr, io, time::Duration};
 
 use regex::RegexBuilder;
 
-use super::glob::{Glob, Progress};
+use super::{
+    deadline::{Cancellation, Deadline},
+    glob::{Glob, Progress},
+    limits::MAX_RESULT_BYTES,
+    pattern::{Pattern, Syntax, bad_regex},
+};
 use crate::{
-    Error, Result,
+    Result,
     call::{Found, Kind, SearchOptions},
     error::About,
     view::{
@@ -21,9 +22,6 @@ use crate::{
 
 const DEFAULT_RESULTS: u64 = 10_000;
 const MAX_RESULTS: u64 = 1_000_000;
-
-/// The most text in the results of one search.
-pub(super) const MAX_RESULT_BYTES: usize = 64 << 20;
 
 const TIME_LIMIT: Duration = Duration::from_secs(8);
 
@@ -47,8 +45,13 @@ impl<'a> Scope<'a> {
         self.given.unwrap_or(".")
     }
 
-    pub fn walk<F: Filter>(&self, filter: F, deadline: Instant) -> Result<Walk<'a, F>> {
-        Walk::new(&self.root, filter, deadline).about(self.subject())
+    /// A walk whose user must check the deadline after each entry.
+    pub fn walk<F: Filter>(
+        &self,
+        filter: F,
+        deadline: &'a Deadline,
+    ) -> Result<Walk<'a, Cancellable<'a, F>>> {
+        Walk::new(&self.root, Cancellable { filter, deadline }, deadline.at).about(self.subject())
     }
 
     /// The path of an entry below the root.
@@ -76,12 +79,21 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn collect(&self, filter: impl Filter, wanted: impl Fn(&str) -> bool) -> Result<Found> {
-        let mut walk = self.walk(filter, Instant::now() + TIME_LIMIT)?;
+    fn collect(
+        &self,
+        filter: impl Filter,
+        deadline: &'a Deadline,
+        wanted: impl Fn(&str) -> io::Result<bool>,
+    ) -> Result<Found> {
+        let mut walk = self.walk(filter, deadline)?;
         let (mut paths, mut bytes) = (Vec::new(), 0);
-        while let Some((listing, item)) = walk.next() {
+        while let Some((listing, item)) = walk.next().filter(|_| !deadline.is_cancelled()) {
             let below = self.below(&listing, &item);
-            if !wanted(&below) || !self.is_file(&listing, &item) {
+            let Ok(is_wanted) = wanted(&below) else {
+                walk.note(Cut::Time);
+                break;
+            };
+            if !is_wanted || !self.is_file(&listing, &item) {
                 continue;
             }
             let path = self.spell(below);
@@ -98,20 +110,33 @@ impl<'a> Scope<'a> {
     }
 }
 
-pub(super) fn find(view: &View, pattern: &str, options: &SearchOptions) -> Result<Found> {
-    let regex =
-        RegexBuilder::new(pattern).case_insensitive(options.ignore_case == Some(true)).build();
-    let regex = regex.map_err(bad_regex)?;
-    Scope::new(view, options)?.collect(Everything, |path| regex.is_match(path))
+pub(super) fn find(
+    view: &View,
+    text: &str,
+    options: &SearchOptions,
+    cancellation: &Cancellation,
+) -> Result<Found> {
+    let ignore_case = options.ignore_case == Some(true);
+    let pattern = Pattern::new(text, Syntax { ignore_case, ..Syntax::default() })?;
+    let regex = RegexBuilder::new(text).case_insensitive(ignore_case).build().map_err(bad_regex)?;
+    let deadline = cancellation.or_after(TIME_LIMIT);
+    Scope::new(view, options)?.collect(Everything, &deadline, |path| {
+        if path.len() <= pattern.quick_length() {
+            return Ok(regex.is_match(path));
+        }
+        Ok(pattern.find_slowly(path.as_bytes(), &deadline)?.is_some())
+    })
 }
 
-pub(super) fn glob(view: &View, pattern: &str, options: &SearchOptions) -> Result<Found> {
+pub(super) fn glob(
+    view: &View,
+    pattern: &str,
+    options: &SearchOptions,
+    cancellation: &Cancellation,
+) -> Result<Found> {
     let glob = Glob::new(pattern, options.ignore_case == Some(true))?;
-    Scope::new(view, options)?.collect(glob.start(), |_| true)
-}
-
-pub(super) fn bad_regex(error: impl Display) -> Error {
-    Error::invalid(format!("the pattern is not a valid regular expression: {error}"))
+    let deadline = cancellation.or_after(TIME_LIMIT);
+    Scope::new(view, options)?.collect(glob.start(), &deadline, |_| Ok(true))
 }
 
 /// A cut as the contract spells it.
@@ -123,6 +148,25 @@ pub(super) fn reason(cut: Cut) -> String {
         Cut::Unreadable => "unreadable",
     }
     .into()
+}
+
+/// After a cancel, it enters nothing and yields the next entry, so that the walk's user can stop.
+pub(super) struct Cancellable<'a, F> {
+    filter: F,
+    deadline: &'a Deadline,
+}
+
+impl<F: Filter> Filter for Cancellable<'_, F> {
+    fn enter(&self, name: &OsStr) -> Option<Self> {
+        if self.deadline.is_cancelled() {
+            return None;
+        }
+        Some(Self { filter: self.filter.enter(name)?, deadline: self.deadline })
+    }
+
+    fn accepts(&self, item: &Item) -> bool {
+        self.deadline.is_cancelled() || self.filter.accepts(item)
+    }
 }
 
 struct Everything;

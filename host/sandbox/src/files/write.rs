@@ -11,12 +11,11 @@ use rustix::{
     io::Errno,
 };
 
-use super::{check_whole, draft::Draft, lock};
+use super::{draft::Draft, limits::check_whole, lock, writer::Writer};
 use crate::{
     Result,
     call::Kind,
     error::About,
-    sandbox::Core,
     view::{Last, Opened, Place},
 };
 
@@ -27,35 +26,40 @@ pub(super) enum Existing {
     Refuse,
 }
 
-pub(super) fn file(core: &Core, path: &str, content: &[u8], existing: Existing) -> Result<()> {
+pub(super) fn file(
+    writer: &Writer<'_>,
+    path: &str,
+    content: &[u8],
+    existing: Existing,
+) -> Result<()> {
     check_whole(path, content.len() as u64, "Write it from a script")?;
     // As with `O_EXCL`, even a link that leads nowhere takes the path.
     let last = if existing == Existing::Refuse { Last::Keep } else { Last::Follow };
-    let mut place = core.enclosure.view.resolve(path, last)?;
+    let mut place = writer.view.resolve(path, last)?;
     if existing == Existing::Refuse && place.kind().is_some() {
         return Err(Errno::EXIST).about(path);
     }
     place.check_writable(path)?;
-    let _turn = lock::hold(&core.state, &[&place])?;
+    let _turn = lock::hold(writer, &[&place])?;
     match place.open(Access::WRITE_OK) {
         Ok(_) if existing == Existing::Refuse => Err(Errno::EXIST).about(path),
-        Ok(old) => overwrite(core, path, &place, &old, content),
+        Ok(old) => overwrite(writer, path, &place, &old, content),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            core.reserve_disk(content.len() as u64)?;
+            (writer.reserve_disk)(content.len() as u64)?;
             write_new(&mut place, content, existing).about(path)
         }
         Err(error) => Err(error).about(path),
     }
 }
 
-pub(super) fn folder(core: &Core, path: &str) -> Result<()> {
-    let mut place = core.enclosure.view.resolve(path, Last::Follow)?;
+pub(super) fn folder(writer: &Writer<'_>, path: &str) -> Result<()> {
+    let mut place = writer.view.resolve(path, Last::Follow)?;
     match place.kind() {
         Some(Kind::Directory) => return Ok(()),
         Some(_) => return Err(Errno::EXIST).about(path),
         None => place.check_writable(path)?,
     }
-    core.reserve_disk(0)?;
+    (writer.reserve_disk)(0)?;
     place.make_parents().about(path)?;
     let parent = place.parent().ok_or(Errno::NOENT).about(path)?;
     parent.enter_or_make(place.name()).map(drop).about(path)
@@ -63,7 +67,7 @@ pub(super) fn folder(core: &Core, path: &str) -> Result<()> {
 
 /// Gives `old`, the file at `place` opened for writing, a new content. The caller holds its lock.
 pub(super) fn overwrite(
-    core: &Core,
+    writer: &Writer<'_>,
     path: &str,
     place: &Place<'_>,
     old: &Opened,
@@ -71,7 +75,7 @@ pub(super) fn overwrite(
 ) -> Result<()> {
     // A sandbox that is over its limit must still be able to make a file smaller.
     if let Some(growth @ 1..) = (content.len() as u64).checked_sub(old.size()) {
-        core.reserve_disk(growth)?;
+        (writer.reserve_disk)(growth)?;
     }
     match stand_in(place, old, content).about(path)? {
         Some(draft) => draft.replace(place.name()),

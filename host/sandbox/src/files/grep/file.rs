@@ -4,21 +4,20 @@ use std::{
     borrow::Cow,
     collections::VecDeque,
     io::{self, Read},
-    time::Instant,
 };
 
-use grep_matcher::Matcher;
-use grep_regex::RegexMatcher;
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use memchr::{memchr, memchr2};
 
+use super::matcher::{LineMatcher, LinePattern};
 use crate::{
     call::Hit,
     files::{
         chunks::{Buffers, Chunks},
+        deadline::Deadline,
         encoding::{Encoding, is_utf8},
+        limits::MAX_RESULT_BYTES,
         lines,
-        search::MAX_RESULT_BYTES,
     },
     view::Opened,
 };
@@ -30,17 +29,16 @@ const MAX_LINE: usize = 16 << 20;
 const MAX_SHOWN: usize = 4096;
 
 pub(super) struct Query {
-    pub matcher: RegexMatcher,
+    pub pattern: LinePattern,
     pub context: usize,
     pub max_hits: usize,
-    pub deadline: Instant,
+    pub deadline: Deadline,
 }
 
 /// What one thread needs to search file after file.
 pub(super) struct FileSearcher<'q> {
     query: &'q Query,
-    /// Its own copy, since threads that share one contend for its scratch space.
-    matcher: RegexMatcher,
+    matcher: LineMatcher<'q>,
     searcher: Searcher,
     buffers: Buffers,
 }
@@ -53,7 +51,12 @@ impl<'q> FileSearcher<'q> {
             .before_context(query.context)
             .after_context(query.context)
             .build();
-        Self { query, matcher: query.matcher.clone(), searcher, buffers: Buffers::default() }
+        Self {
+            query,
+            matcher: query.pattern.matcher(&query.deadline),
+            searcher,
+            buffers: Buffers::default(),
+        }
     }
 
     /// Adds a file's hits to `hits`. On an error, those found until then are kept.
@@ -63,11 +66,13 @@ impl<'q> FileSearcher<'q> {
         path: &dyn Fn() -> String,
         hits: &mut Vec<Hit>,
     ) -> io::Result<()> {
-        let Some(mut chunks) = Chunks::open(opened, &mut self.buffers, self.query.deadline)? else {
+        let Some(mut chunks) = Chunks::open(opened, &mut self.buffers, &self.query.deadline)?
+        else {
             return Ok(());
         };
         let mut sink = Collector {
             query: self.query,
+            matcher: &self.matcher,
             path,
             hits: Vec::new(),
             bytes: 0,
@@ -87,7 +92,8 @@ impl<'q> FileSearcher<'q> {
             searched
         };
         hits.append(&mut sink.hits);
-        searched
+        // The searcher passes on only the text of a matcher's error.
+        searched.or_else(|error| self.query.deadline.check().and(Err(error)))
     }
 }
 
@@ -131,6 +137,7 @@ impl Read for Stream<'_> {
 /// Gives each hit its own context, also where that of two overlaps.
 struct Collector<'a> {
     query: &'a Query,
+    matcher: &'a LineMatcher<'a>,
     path: &'a dyn Fn() -> String,
     hits: Vec<Hit>,
     bytes: usize,
@@ -140,9 +147,9 @@ struct Collector<'a> {
 
 impl Collector<'_> {
     /// Takes in a line, and says whether to go on.
-    fn line(&mut self, number: Option<u64>, bytes: &[u8], matched: bool) -> bool {
+    fn line(&mut self, number: Option<u64>, bytes: &[u8], matched: bool) -> io::Result<bool> {
         let (number, context) = (number.unwrap_or(0), self.query.context);
-        let text = self.shown(bytes.strip_suffix(b"\n").unwrap_or(bytes));
+        let text = self.shown(bytes.strip_suffix(b"\n").unwrap_or(bytes))?;
         let is_near = |hit: &Hit| hit.line + context as u64 >= number;
         for hit in self.hits.iter_mut().rev().take_while(|hit| is_near(hit)) {
             self.bytes += size_of::<String>() + text.len();
@@ -150,7 +157,7 @@ impl Collector<'_> {
         }
         let is_full = self.hits.len() >= self.query.max_hits || self.bytes > MAX_RESULT_BYTES;
         if is_full {
-            return self.hits.last().is_some_and(is_near);
+            return Ok(self.hits.last().is_some_and(is_near));
         }
         let before = if matched { self.recent.iter().cloned().collect() } else { Vec::new() };
         if context > 0 {
@@ -164,20 +171,20 @@ impl Collector<'_> {
             self.bytes += weight(&hit);
             self.hits.push(hit);
         }
-        true
+        Ok(true)
     }
 
     /// A line, or of a long one the part around its first match.
-    fn shown(&self, line: &[u8]) -> String {
+    fn shown(&self, line: &[u8]) -> io::Result<String> {
         let text = String::from_utf8_lossy(line);
         if text.len() <= MAX_SHOWN {
-            return text.into();
+            return Ok(text.into());
         }
-        let found = self.query.matcher.find(line).ok().flatten().map_or(0, |found| found.start());
+        let found = self.matcher.start_in(line)?.unwrap_or(0);
         let start = text.floor_char_boundary(found.saturating_sub(MAX_SHOWN / 4));
         let end = text.floor_char_boundary(start + MAX_SHOWN);
         let mark = |cut| if cut { "…" } else { "" };
-        [mark(start > 0), &text[start..end], mark(end < text.len())].concat()
+        Ok([mark(start > 0), &text[start..end], mark(end < text.len())].concat())
     }
 }
 
@@ -185,10 +192,10 @@ impl Sink for Collector<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, line: &SinkMatch<'_>) -> io::Result<bool> {
-        Ok(self.line(line.line_number(), line.bytes(), true))
+        self.line(line.line_number(), line.bytes(), true)
     }
 
     fn context(&mut self, _: &Searcher, line: &SinkContext<'_>) -> io::Result<bool> {
-        Ok(self.line(line.line_number(), line.bytes(), false))
+        self.line(line.line_number(), line.bytes(), false)
     }
 }

@@ -4,20 +4,22 @@
 //! a search that stops at its cap returns the first hits, the same ones each time.
 
 mod file;
+mod matcher;
 
 use std::{
     ffi::OsStr,
     sync::{Mutex, MutexGuard, OnceLock, PoisonError},
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use rustix::fs::Access;
 
 use super::{
+    deadline::Cancellation,
     glob::{Glob, Progress},
-    search::{MAX_RESULT_BYTES, Scope, bad_regex, reason},
+    limits::MAX_RESULT_BYTES,
+    search::{Cancellable, Scope, reason},
 };
 use crate::{
     Error, Result,
@@ -30,6 +32,7 @@ use crate::{
     },
 };
 use file::{FileSearcher, Query, weight};
+use matcher::LinePattern;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_CONTEXT: u32 = 100;
@@ -38,24 +41,26 @@ const MAX_THREADS: usize = 8;
 /// How many files a thread takes at a time.
 const BATCH: usize = 16;
 
-/// The most memory that a compiled pattern may take.
-const MAX_PROGRAM: usize = 10 << 20;
-
-pub(super) fn search(view: &View, pattern: &str, options: &SearchOptions) -> Result<Hits> {
+pub(super) fn search(
+    view: &View,
+    pattern: &str,
+    options: &SearchOptions,
+    cancellation: &Cancellation,
+) -> Result<Hits> {
     let context = options.context.unwrap_or(0);
     if context > MAX_CONTEXT {
         return Err(Error::invalid(format!("ask for {MAX_CONTEXT} lines of context at most")));
     }
     let glob = options.glob.as_deref().filter(|glob| !glob.is_empty());
     let glob = glob.map(|glob| Glob::new(glob, false)).transpose()?;
-    let matcher = matcher(pattern, options)?;
+    let pattern = LinePattern::new(pattern, options)?;
     let scope = Scope::new(view, options)?;
     let query = Query {
-        matcher,
+        pattern,
         context: context as usize,
         // One more than is wanted shows that there were more.
         max_hits: scope.max_results + 1,
-        deadline: Instant::now() + TIME_LIMIT,
+        deadline: cancellation.or_after(TIME_LIMIT),
     };
     let selection = Selection(glob.as_ref().map(Glob::start));
     let (mut hits, cut) = match scope.root.kind() {
@@ -71,23 +76,6 @@ pub(super) fn search(view: &View, pattern: &str, options: &SearchOptions) -> Res
     let cut = cut.max((kept < hits.len()).then_some(Cut::Results));
     hits.truncate(kept);
     Ok(Hits { hits, cut: cut.map(reason) })
-}
-
-fn matcher(pattern: &str, options: &SearchOptions) -> Result<RegexMatcher> {
-    if pattern.contains(['\n', '\r']) {
-        return Err(Error::invalid(
-            "a pattern matches within one line. Search for one of its lines",
-        ));
-    }
-    RegexMatcherBuilder::new()
-        .fixed_strings(options.regex != Some(true))
-        .case_insensitive(options.ignore_case == Some(true))
-        .multi_line(true)
-        .line_terminator(Some(b'\n'))
-        .size_limit(MAX_PROGRAM)
-        .dfa_size_limit(MAX_PROGRAM)
-        .build(pattern)
-        .map_err(bad_regex)
 }
 
 /// Searches a root that is one file.
@@ -108,9 +96,9 @@ fn search_root(
 fn search_tree<'a>(
     scope: &Scope<'a>,
     selection: Selection<'a>,
-    query: &Query,
+    query: &'a Query,
 ) -> Result<(Vec<Hit>, Option<Cut>)> {
-    let walk = scope.walk(selection, query.deadline)?;
+    let walk = scope.walk(selection, &query.deadline)?;
     let shared =
         Shared { scope, query, state: Mutex::new(State { walk, hits: Vec::new(), bytes: 0 }) };
     thread::scope(|threads| {
@@ -144,7 +132,7 @@ struct Shared<'s, 'a> {
 }
 
 struct State<'a> {
-    walk: Walk<'a, Selection<'a>>,
+    walk: Walk<'a, Cancellable<'a, Selection<'a>>>,
     hits: Vec<Hit>,
     bytes: usize,
 }
@@ -186,7 +174,9 @@ impl<'a> Shared<'_, 'a> {
     }
 
     fn is_enough(&self, hits: usize, bytes: usize) -> bool {
-        hits >= self.query.max_hits || bytes > MAX_RESULT_BYTES
+        hits >= self.query.max_hits
+            || bytes > MAX_RESULT_BYTES
+            || self.query.deadline.is_cancelled()
     }
 
     fn state(&self) -> MutexGuard<'_, State<'a>> {
