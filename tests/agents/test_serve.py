@@ -1,11 +1,13 @@
 """`runyard serve`."""
 
 import json
+import resource
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from support import procfs
 from support.box import CallError, OpenError
 from support.guest import GUESTS, AgentBox
 from support.host import eventually
@@ -51,6 +53,20 @@ def test_a_line_past_the_bound_is_refused(host):
         printed, _ = it.communicate(f"\n{WORKDIR}\n".encode())
     refusal, reply = map(json.loads, printed.splitlines())
     assert (refusal["error"]["data"]["code"], reply["id"]) == ("too-large", "last")
+
+
+@pytest.mark.parametrize("item", [{"a": 0}, 0, []], ids=["objects", "numbers", "lists"])
+def test_json_that_would_grow_in_memory_is_refused_unparsed(host, item):
+    box = AgentBox(host)
+    resource.prlimit(box.host.pid, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    before = procfs.kibibytes(box.host.pid, "status", "VmHWM")
+    with pytest.raises(CallError, match="too-large: the request has over .* JSON"):
+        box.call("files.stat", path=[item] * ((20 << 20) // len(f"{item}, ")))
+    assert procfs.kibibytes(box.host.pid, "status", "VmHWM") - before < 64 << 10
+    # The same as text is no structure, and the largest batch has little.
+    box.call("files.write_text", path="f", content=json.dumps([item] * 600_000))
+    batch = [{"path": ".", "content": ""}] * 10_000
+    assert len(box.call("files.upload", files=batch)) == 10_000
 
 
 def test_requests_run_side_by_side_and_can_be_cancelled(host):

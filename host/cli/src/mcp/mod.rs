@@ -2,7 +2,9 @@
 //! into calls, and [`answer`] puts the replies in words.
 
 mod answer;
+mod json_budget;
 mod tools;
+mod transport;
 
 use std::{future::pending, sync::Arc, time::Duration};
 
@@ -25,7 +27,7 @@ const BACKLOG: usize = 64;
 
 /// Serves one client on standard input and output, until it hangs up.
 pub async fn serve(sandbox: Sandbox, toolbox: Toolbox) -> anyhow::Result<()> {
-    match (Server { sandbox, toolbox }).serve(rmcp::transport::stdio()).await {
+    match (Server { sandbox, toolbox }).serve(transport::Stdio::start()).await {
         Ok(running) => drop(running.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         Err(error) => return Err(error.into()),

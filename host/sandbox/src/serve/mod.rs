@@ -1,6 +1,7 @@
 //! The contract as JSON-RPC 2.0, one message a line.
 
 mod host;
+pub(crate) mod json_budget;
 mod requests;
 
 use std::{collections::HashMap, fmt, pin::Pin};
@@ -14,7 +15,7 @@ use tokio::{
 
 use self::{
     host::Forks,
-    requests::{Request, Requests},
+    requests::{Refusal, Request, Requests},
 };
 use crate::{Code, Error, Result, Sandbox, call::Call, error::About};
 
@@ -105,7 +106,7 @@ impl Server {
             tokio::select! {
                 request = requests.next(), if reading => match request? {
                     None => reading = false,
-                    Some(Err(fault)) => respond(&mut output, Value::Null, Err(fault)).await?,
+                    Some(Err(Refusal { id, fault })) => respond(&mut output, id, Err(fault)).await?,
                     Some(Ok(Request { method, params, .. })) if method == "$/cancelRequest" => {
                         let target = params.as_ref().and_then(|params| params.get("id"));
                         let found = pending.values().filter(|(id, _)| Some(id) == target);
@@ -139,7 +140,8 @@ impl Server {
         mut output: impl AsyncWrite + Unpin,
     ) -> Result<()> {
         let Some(request) = Requests::new(input).next().await? else { return Ok(()) };
-        let id = request.ok().and_then(|request| request.id).unwrap_or_default();
+        let id =
+            request.map_or_else(|refusal| refusal.id, |request| request.id.unwrap_or_default());
         respond(&mut output, id, Err(reason.into())).await
     }
 

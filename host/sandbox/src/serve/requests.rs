@@ -3,14 +3,17 @@
 use std::{io, mem};
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt};
 
-use super::{Fault, INVALID_REQUEST, PARSE_ERROR, malformed};
+use super::{Fault, INVALID_REQUEST, PARSE_ERROR, json_budget::JsonBudget, malformed};
 use crate::{Code, Error, Result, error::About};
 
 /// Room for the largest file that can be read whole, in base64.
 const MAX_LINE: usize = 256 << 20;
+
+/// The longest id with which a request that is too large is answered.
+const MAX_ID: usize = 1024;
 
 #[derive(Deserialize)]
 #[serde(expecting = "one request: an object with a `method`")]
@@ -18,6 +21,12 @@ pub(super) struct Request {
     pub id: Option<Value>,
     pub method: String,
     pub params: Option<Value>,
+}
+
+/// A line that is not taken as a request.
+pub(super) struct Refusal {
+    pub id: Value,
+    pub fault: Fault,
 }
 
 /// The requests on a stream. A half-read line is kept here, so reading can be cancelled.
@@ -32,17 +41,16 @@ impl<Input: AsyncBufRead + Unpin> Requests<Input> {
         Self { input, line: Vec::new(), overlong: false }
     }
 
-    pub async fn next(&mut self) -> Result<Option<Result<Request, Fault>>> {
+    pub async fn next(&mut self) -> Result<Option<Result<Request, Refusal>>> {
         loop {
             let more = self.read_line().await.about("reading requests")?;
             let line = mem::take(&mut self.line);
             if mem::take(&mut self.overlong) {
-                let message = "the request is longer than 256 MiB. Send the data in parts";
-                let fault = Fault::from(Error::new(Code::TooLarge, message));
-                return Ok(Some(Err(Fault { number: INVALID_REQUEST, ..fault })));
+                let fault = too_large("is longer than 256 MiB");
+                return Ok(Some(Err(Refusal { id: Value::Null, fault })));
             }
             if !line.trim_ascii().is_empty() {
-                return Ok(Some(parse(&line)));
+                return Ok(Some(admit(&line)));
             }
             if !more {
                 return Ok(None);
@@ -66,6 +74,31 @@ impl<Input: AsyncBufRead + Unpin> Requests<Input> {
             }
         }
     }
+}
+
+fn admit(line: &[u8]) -> Result<Request, Refusal> {
+    let mut budget = JsonBudget::MESSAGE;
+    budget.spend(line).map_err(|excess| Refusal {
+        id: id_of(line).unwrap_or_default(),
+        fault: too_large(&format!("has {excess}")),
+    })?;
+    parse(line).map_err(|fault| Refusal { id: Value::Null, fault })
+}
+
+fn too_large(how: &str) -> Fault {
+    let error = Error::new(Code::TooLarge, format!("the request {how}. Send the data in parts"));
+    Fault { number: INVALID_REQUEST, ..error.into() }
+}
+
+/// A request's id, found without building any other part of it.
+fn id_of(line: &[u8]) -> Option<Value> {
+    #[derive(Deserialize)]
+    struct Head<'a> {
+        #[serde(borrow)]
+        id: &'a RawValue,
+    }
+    let id = serde_json::from_slice::<Head<'_>>(line).ok()?.id.get();
+    (id.len() <= MAX_ID).then(|| serde_json::from_str(id).ok())?
 }
 
 fn parse(line: &[u8]) -> Result<Request, Fault> {

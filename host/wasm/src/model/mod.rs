@@ -1,5 +1,6 @@
 //! A model behind any server that speaks OpenAI's chat completions API.
 
+pub(crate) mod json_budget;
 mod options;
 mod retry;
 mod wire;
@@ -17,7 +18,7 @@ use runyard_sandbox::{
 };
 use serde_json::Value;
 
-use self::retry::Failure;
+use self::{json_budget::JsonBudget, retry::Failure};
 use crate::options::limit;
 
 const DEFAULT_URL: &str = "https://api.openai.com/v1";
@@ -111,6 +112,10 @@ impl ChatServer {
         }
         let mut response = request.send().await.map_err(lost)?;
         let body = read(&mut response).await?;
+        let mut budget = JsonBudget::MESSAGE;
+        budget
+            .spend(&body)
+            .map_err(|excess| Failure::lasting(format!("the reply has {excess}")))?;
         let mut reply = serde_json::from_slice(&body)
             .unwrap_or_else(|_| Value::String(String::from_utf8_lossy(&body).into_owned()));
         self.blot_out_key(&mut reply);
@@ -171,10 +176,14 @@ fn endpoint(base: &str) -> Result<Url> {
 }
 
 async fn read(response: &mut Response) -> Result<Vec<u8>, Failure> {
+    let too_large = || Failure::lasting("the reply is larger than 16 MiB".into());
+    if response.content_length().is_some_and(|length| length > MAX_REPLY as u64) {
+        return Err(too_large());
+    }
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(lost)? {
         if body.len() + chunk.len() > MAX_REPLY {
-            return Err(Failure::lasting("the reply is larger than 16 MiB".into()));
+            return Err(too_large());
         }
         body.extend_from_slice(&chunk);
     }

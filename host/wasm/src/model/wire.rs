@@ -1,10 +1,12 @@
 //! The JSON of the chat completions API.
 
 use runyard_sandbox::{
-    Result,
+    Code, Error, Result,
     call::{ChatOptions, Completion, Message, Tool, ToolCall},
 };
 use serde_json::{Value, json};
+
+use super::json_budget::JsonBudget;
 
 /// With fewer tokens than this left in the budget, a reply is told to stay within them. Servers
 /// refuse a cap past what their model can write, so a larger one is not sent.
@@ -16,6 +18,7 @@ pub(super) fn request(
     options: &ChatOptions,
     tokens_left: u64,
 ) -> Result<Value> {
+    check_size(messages, options.tools.as_deref().unwrap_or_default())?;
     let mut request =
         json!({"model": model, "messages": Value::from_iter(messages.iter().map(message))});
     if let Some(tools) = options.tools.as_ref().filter(|tools| !tools.is_empty()) {
@@ -29,6 +32,23 @@ pub(super) fn request(
         request["temperature"] = temperature.into();
     }
     Ok(request)
+}
+
+/// An agent chooses these, and each takes far more of the host's memory than of its own.
+fn check_size(messages: &[Message], tools: &[Tool]) -> Result<()> {
+    let mut budget = JsonBudget::MESSAGE;
+    let calls: usize = messages.iter().map(|message| message.tool_calls.len()).sum();
+    let checked = if messages.len() + calls + tools.len() > budget.objects {
+        Err(format!("over {} messages, tool calls and tools", budget.objects))
+    } else {
+        tools
+            .iter()
+            .try_for_each(|tool| budget.spend(tool.parameters.as_bytes()))
+            .map_err(|_| "too many JSON values in the parameters of its tools".into())
+    };
+    checked.map_err(|excess| {
+        Error::new(Code::TooLarge, format!("the request has {excess}. Send fewer"))
+    })
 }
 
 /// Renames `max_tokens` if the server's complaint asks for that, as OpenAI's reasoning models do.

@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::Read,
+    io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
 };
 
@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{MAX_SIZE, script::Script};
-use crate::{Error, Result, backend::Answer};
+use crate::{Error, Result, backend::Answer, model::json_budget::JsonBudget};
 
 pub(crate) struct Player {
     path: PathBuf,
@@ -20,13 +20,9 @@ pub(crate) struct Player {
 
 impl Player {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes))
-            .map_err(Error::io(path))?;
-        let script = match bytes.len() as u64 {
-            0..=MAX_SIZE => Script::parse(&bytes),
-            _ => Err("the trace is larger than 1 GiB".into()),
+        let script = match read(path).map_err(Error::io(path))? {
+            Some(bytes) => check_density(&bytes).and_then(|()| Script::parse(&bytes)),
+            None => Err("the trace is larger than 1 GiB".into()),
         };
         let script =
             script.map_err(|fault| Error::InvalidTrace(format!("{}: {fault}", path.display())))?;
@@ -57,4 +53,30 @@ impl Player {
     pub fn finish(&self, result: &Result<String, String>) -> Result<()> {
         self.script.finish(result).map_err(Error::Diverged)
     }
+}
+
+/// The file, unless it is too large. Of one that cannot be a trace, the start is enough to say so.
+fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > MAX_SIZE {
+        return Ok(None);
+    }
+    let mut file = BufReader::new(file.take(MAX_SIZE + 1));
+    let start = file.fill_buf()?;
+    let first = start.iter().find(|byte| byte.is_ascii() && !byte.is_ascii_whitespace());
+    if first.is_some_and(|first| !b"{[".contains(first)) {
+        return Ok(Some(start.into()));
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(Some(bytes).filter(|bytes| bytes.len() as u64 <= MAX_SIZE))
+}
+
+/// Refuses text that would take more memory for its length than any recording does. In those, the
+/// shortest object is a changed path, of 28 bytes, and the shortest value an empty line, of 3.
+fn check_density(trace: &[u8]) -> Result<(), String> {
+    let JsonBudget { values, objects } = JsonBudget::MESSAGE;
+    JsonBudget { values: values + trace.len() / 3, objects: objects + trace.len() / 24 }
+        .spend(trace)
+        .map_err(|excess| format!("not a trace: it has {excess}, which no run of its length makes"))
 }

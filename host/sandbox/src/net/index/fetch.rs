@@ -195,9 +195,13 @@ impl Fetcher {
 /// The whole body of a response, of at most `limit` bytes.
 pub(super) async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>> {
     let (url, mut body) = (response.url().clone(), Vec::new());
+    let too_large = || failure(Code::TooLarge, &url, &format!("sent over {} MiB", limit >> 20));
+    if response.content_length().is_some_and(|length| length > limit as u64) {
+        return Err(too_large());
+    }
     while let Some(chunk) = response.chunk().await.map_err(|error| broken(&url, error))? {
         if body.len() + chunk.len() > limit {
-            return Err(failure(Code::TooLarge, &url, &format!("sent over {} MiB", limit >> 20)));
+            return Err(too_large());
         }
         body.extend_from_slice(&chunk);
     }

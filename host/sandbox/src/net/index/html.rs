@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// The attributes of a tag after this many are not kept. A link has about five.
+const MAX_ATTRIBUTES: usize = 64;
+
 /// A start tag.
 pub(super) struct Tag<'a> {
     name: &'a str,
@@ -50,7 +53,9 @@ fn take_tag<'a>(rest: &mut &'a str) -> Option<Tag<'a>> {
                 _ => value = take_word(rest, b'>'),
             }
         }
-        tag.attributes.push((name, value));
+        if tag.attributes.len() < MAX_ATTRIBUTES {
+            tag.attributes.push((name, value));
+        }
     }
 }
 

@@ -18,10 +18,10 @@ use url::Url;
 
 use super::{
     fetch::{Fetcher, bad_status, failure, read_body},
-    page::{self, File},
+    page::{self, BadPage, File},
     settings::Source,
 };
-use crate::{Code, Result, dispatch::blocking, error::About, sync::lock};
+use crate::{Code, Error, Result, dispatch::blocking, error::About, sync::lock};
 
 const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, \
                       application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
@@ -59,18 +59,21 @@ impl Listing {
         match super::local_path(&url) {
             Some(path) => {
                 let is_flat = source.is_flat;
-                blocking(move || Self::read_local(url, &path, is_flat).about(path.display())).await
+                blocking(move || Self::read_local(url, &path, is_flat)).await
             }
             None => Self::read_remote(fetcher, url).await,
         }
     }
 
-    fn read_local(mut url: Url, path: &Path, is_flat: bool) -> io::Result<Self> {
+    fn read_local(mut url: Url, path: &Path, is_flat: bool) -> Result<Self> {
         let page = if is_flat { path.into() } else { path.join("index.html") };
         let files = if page.is_file() {
-            page::parse_html(&fs::read(page)?, &mut url)
+            let body = fs::File::open(&page).and_then(read_page).about(page.display())?;
+            body.and_then(|body| page::parse_html(&body, &mut url))
+                .map_err(|bad| refusal(bad, &url))?
         } else if path.is_dir() {
-            let entries = fs::read_dir(path)?.flatten().map(|entry| entry.path());
+            let entries =
+                fs::read_dir(path).about(path.display())?.flatten().map(|entry| entry.path());
             let mut links: Vec<_> = entries.flat_map(Url::from_file_path).collect();
             links.sort();
             links.iter().map(|link| File::at(link.as_str())).collect()
@@ -98,13 +101,15 @@ impl Listing {
         let is_packed = text(header::CONTENT_ENCODING) == Some("gzip");
         let body = read_body(response, MAX_PAGE_BYTES).await?;
         blocking(move || {
-            let body = if is_packed { unpack(&body) } else { Some(body) };
+            let body = match is_packed {
+                true => read_page(GzDecoder::new(&body[..])).unwrap_or(Err(BadPage::Damaged)),
+                false => Ok(body),
+            };
             let files = body.and_then(|body| match is_json {
                 true => page::parse_json(&body),
-                false => Some(page::parse_html(&body, &mut base)),
+                false => page::parse_html(&body, &mut base),
             });
-            let files =
-                files.ok_or_else(|| failure(Code::Unavailable, &base, "sent a damaged page"))?;
+            let files = files.map_err(|bad| refusal(bad, &base))?;
             Ok(Self::new(base, files, max_age))
         })
         .await
@@ -121,10 +126,22 @@ impl Listing {
     }
 }
 
-fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
+fn read_page(source: impl Read) -> io::Result<Result<Vec<u8>, BadPage>> {
     let mut page = Vec::new();
-    let length = GzDecoder::new(packed).take(MAX_PAGE_BYTES as u64).read_to_end(&mut page).ok()?;
-    (length < MAX_PAGE_BYTES).then_some(page)
+    let length = source.take(MAX_PAGE_BYTES as u64 + 1).read_to_end(&mut page)?;
+    Ok(if length > MAX_PAGE_BYTES { Err(BadPage::TooLarge) } else { Ok(page) })
+}
+
+fn refusal(bad: BadPage, url: &Url) -> Error {
+    match bad {
+        BadPage::Damaged => failure(Code::Unavailable, url, "sent a damaged page"),
+        BadPage::TooLarge => {
+            let (size, files) = (MAX_PAGE_BYTES >> 20, page::MAX_FILES);
+            let deed =
+                format!("sent a page that is too large. One may have {size} MiB and {files} files");
+            failure(Code::TooLarge, url, &deed)
+        }
+    }
 }
 
 fn max_age(cache_control: Option<&str>) -> Duration {

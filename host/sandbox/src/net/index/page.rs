@@ -6,14 +6,29 @@ use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use url::Url;
 
 use super::html;
+use crate::serve::json_budget::JsonBudget;
 
 pub(super) const JSON: &str = "application/vnd.pypi.simple.v1+json";
 const ARCHIVES: &[&str] = &[".whl", ".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz", ".tar"];
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b'+').remove(b'!');
+
+/// The most files on a page. Each takes about a kilobyte of memory, however short its link is.
+pub(super) const MAX_FILES: usize = 250_000;
+
+/// The most JSON values in the entry of one file. PyPI's have about 15.
+const MAX_FILE_VALUES: usize = 256;
+
+/// Why a page gives no files.
+#[derive(Debug)]
+pub(super) enum BadPage {
+    Damaged,
+    TooLarge,
+}
 
 type Hashes = BTreeMap<String, String>;
 
@@ -98,9 +113,12 @@ impl File {
 
 /// A project's name in its one spelling, if it is a valid name.
 pub(super) fn normalise(name: &str) -> Option<String> {
+    if name.len() > 200 {
+        return None;
+    }
     let parts: Vec<_> = name.split(['-', '_', '.']).filter(|part| !part.is_empty()).collect();
     let is_valid = parts.iter().all(|part| part.bytes().all(|c| c.is_ascii_alphanumeric()));
-    (is_valid && !parts.is_empty() && name.len() <= 200).then(|| parts.join("-").to_lowercase())
+    (is_valid && !parts.is_empty()).then(|| parts.join("-").to_lowercase())
 }
 
 fn parse_hashes(text: &str) -> Hashes {
@@ -115,28 +133,43 @@ fn best_hash(hashes: &Hashes) -> Option<String> {
     best.map(|(name, value)| format!("{name}={value}"))
 }
 
-pub(super) fn parse_json(page: &[u8]) -> Option<Vec<File>> {
+pub(super) fn parse_json(page: &[u8]) -> Result<Vec<File>, BadPage> {
     #[derive(Deserialize)]
-    struct Page {
-        files: Vec<File>,
+    struct Page<'a> {
+        #[serde(borrow)]
+        files: Vec<&'a RawValue>,
     }
-    let mut files = serde_json::from_slice::<Page>(page).ok()?.files;
-    for file in &mut files {
+    let spend = |values, json: &[u8]| {
+        JsonBudget { values, objects: values }.spend(json).map_err(|_| BadPage::TooLarge)
+    };
+    spend(MAX_FILES * 16, page)?;
+    let entries = serde_json::from_slice::<Page<'_>>(page).map_err(|_| BadPage::Damaged)?.files;
+    if entries.len() > MAX_FILES {
+        return Err(BadPage::TooLarge);
+    }
+    let parse = |entry: &RawValue| {
+        spend(MAX_FILE_VALUES, entry.get().as_bytes())?;
+        let mut file: File = serde_json::from_str(entry.get()).map_err(|_| BadPage::Damaged)?;
         let older = file.dist_info_metadata.take();
         file.core_metadata = file.core_metadata.take().or(older);
-    }
-    Some(files)
+        Ok(file)
+    };
+    entries.into_iter().map(parse).collect()
 }
 
-/// The files of a page. A `<base>` tag changes `base`.
-pub(super) fn parse_html(page: &[u8], base: &mut Url) -> Vec<File> {
+/// The files of a page. As in a browser, only one `<base>` tag changes `base`.
+pub(super) fn parse_html(page: &[u8], base: &mut Url) -> Result<Vec<File>, BadPage> {
     let page = String::from_utf8_lossy(page);
-    let mut files = Vec::new();
+    let has_many_tags = memchr::memchr_iter(b'<', page.as_bytes()).count() > MAX_FILES;
+    if has_many_tags && html::tags(&page).filter(|tag| tag.is("a")).nth(MAX_FILES).is_some() {
+        return Err(BadPage::TooLarge);
+    }
+    let (mut files, mut has_base) = (Vec::new(), false);
     for tag in html::tags(&page) {
         let Some(link) = tag.get("href") else { continue };
-        if tag.is("base") {
+        if tag.is("base") && !has_base {
             if let Some(url) = base.join(&link).ok().filter(|url| may_link(base, url)) {
-                *base = url;
+                (*base, has_base) = (url, true);
             }
         } else if tag.is("a") {
             let metadata =
@@ -156,7 +189,7 @@ pub(super) fn parse_html(page: &[u8], base: &mut Url) -> Vec<File> {
             });
         }
     }
-    files
+    Ok(files)
 }
 
 /// Whether a page may lead to `target`. Only a local page may name the host's files.
@@ -221,14 +254,14 @@ mod tests {
         let page = br#"<base href="file:///etc/"><base href="/secret/">
             <a href="x/a-1%2Bcpu.zip?token=secret#sha256=00" data-requires-python="&gt;=3"
                data-yanked="&quot;bad" data-dist-info-metadata="sha256=11">a</a>"#;
-        let mut files = parse_html(page, &mut base);
+        let mut files = parse_html(page, &mut base).unwrap();
         assert_eq!(base.as_str(), "https://index.test/secret/");
         assert!(files[0].is_yanked() && files[0].has_metadata());
         let (json, html) = (write_json("a", &[&files[0]]).unwrap(), write_html(&[&files[0]]));
         assert!(!json.contains("secret") && !html.contains("secret"));
         files[0].url = "a-1+cpu.zip".into();
         assert_eq!(parse_json(json.as_bytes()).unwrap(), files);
-        assert_eq!(parse_html(html.as_bytes(), &mut base), files);
+        assert_eq!(parse_html(html.as_bytes(), &mut base).unwrap(), files);
     }
 
     #[test]

@@ -1,0 +1,1 @@
+../../../sandbox/src/serve/json_budget.rs
