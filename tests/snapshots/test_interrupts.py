@@ -156,14 +156,19 @@ def test_an_interrupted_reset_leaves_no_half_of_a_venv(host):
 def test_a_delete_frees_a_full_disk(each_tier):
     with small_disk(each_tier) as disk:
         box = each_tier.open()
-        small = take(box)
+        put(disk / "work", {f"f{number}": "" for number in range(500)})
+        small = [take(box)]
+        # An index this long cannot be written again in the room that a record leaves.
+        [index] = disk.glob("home/state/box/*/snapshots/index")
+        while index.stat().st_size < 500 * 72:
+            small.append(take(box))
         put(disk / "work", {"big": os.urandom(8 << 20)})
         large = take(box)
         (disk / "work/big").unlink()
         with filled(disk):
             box.call("snapshots.delete", id=large)
             assert os.statvfs(disk).f_bavail * 4096 >= 8 << 20
-        assert listed(box) == [small]
+        assert listed(box) == small
 
 
 @pytest.mark.parametrize("left_by", ["a fork", "a killed take"])

@@ -1,4 +1,4 @@
-//! Forks through the Rust API.
+//! Forks and reviews through the Rust API.
 
 use futures_util::future::try_join_all;
 use runyard_sandbox::{
@@ -33,6 +33,32 @@ async fn a_fork_has_its_parents_options_but_for_those_given() -> Result<()> {
     heir.close().await;
     assert!(!std::path::Path::new(&workspace).exists());
     assert!(parent.snapshots().list().await?.is_empty());
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_review_applies_its_work_and_a_dropped_one_keeps_it() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let options =
+        Options::new().home(folder.path().join("home")).workspace(folder.path().join("work"));
+    let sandbox = Sandbox::open(options.clone()).await?;
+
+    let review = sandbox.review(Options::new()).await?;
+    review.fork().files().write_text("applied", "work").await?;
+    let proposal = review.propose().await.unwrap();
+    assert_eq!(review.propose().await.unwrap().later, proposal.later);
+    assert_eq!(proposal.difference().await?.files[0].name, "applied");
+    assert!(!folder.path().join("work/applied").exists());
+    let undo = proposal.apply().await?.before;
+    assert!(folder.path().join("work/applied").exists());
+    assert_eq!(sandbox.snapshots().list().await?, [undo]);
+
+    let review = sandbox.review(Options::new()).await?;
+    review.fork().files().write_text("dropped", "work").await?;
+    drop(review);
+    let notices = Sandbox::open(options).await?.info().notices.join(" ");
+    let kept = notices.split(' ').find(|word| word.ends_with("/workspace.")).unwrap();
+    assert!(std::path::Path::new(kept.trim_end_matches('.')).join("dropped").exists());
     Ok(())
 }
 

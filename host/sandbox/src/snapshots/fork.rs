@@ -123,7 +123,7 @@ impl Seed {
 
     /// Fills the workspace and venv of the sandbox that is being opened, before anything is mounted.
     pub(crate) fn plant(mut self, state: &State) -> Result<()> {
-        let folders = scope::unmounted(state, Vec::new(), Vec::new())?;
+        let folders = scope::unmounted(state, Vec::new(), Vec::new());
         // An empty folder that was opened before has a venv already.
         let venv = Capture::new(&mut self.store).tree(&folders.venv, "the venv", Vec::new())?;
         if !pythons(&self.store, venv).about("the venv")?.is_empty() {

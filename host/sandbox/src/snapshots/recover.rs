@@ -44,7 +44,7 @@ fn resume(state: &State, options: &Options, records: &Records, journal: &Journal
     }
     let finished = Store::open(state.folder()).and_then(|mut store| {
         let paths = |paths: &[String]| paths.iter().map(|it| name::decode(it).into()).collect();
-        let folders = scope::unmounted(state, paths(&journal.unsaved), paths(&journal.fixed))?;
+        let folders = scope::unmounted(state, paths(&journal.unsaved), paths(&journal.fixed));
         let present = Capture::new(&mut store).folders(&folders, Default::default())?;
         let target = remaining(state, &mut store, journal, &present)?;
         store.sync()?;

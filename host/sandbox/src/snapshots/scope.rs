@@ -36,19 +36,14 @@ pub(super) fn of(core: &Core) -> Result<Folders> {
 }
 
 /// The folders of a sandbox that is being opened, and has no runs yet.
-pub(super) fn unmounted(
-    state: &State,
-    unsaved: Vec<PathBuf>,
-    fixed: Vec<PathBuf>,
-) -> Result<Folders> {
-    let (workspace, venv) = (open_ambient(state.workspace())?, open_ambient(state.venv())?);
-    Ok(Folders {
-        workspace: workspace.into(),
-        venv: venv.into(),
+pub(super) fn unmounted(state: &State, unsaved: Vec<PathBuf>, fixed: Vec<PathBuf>) -> Folders {
+    Folders {
+        workspace: Arc::clone(state.held_workspace().handle()),
+        venv: Arc::clone(state.held_venv().handle()),
         unsaved,
         fixed,
         watches_git: false,
-    })
+    }
 }
 
 pub(super) fn is_writable(core: &Core) -> Result<bool> {
