@@ -17,4 +17,11 @@ mod stand_ins;
 mod view;
 
 use runyard_contract::{self as error, Code, Error, Result, call};
-use stand_ins::{Isolation, Network, state};
+use stand_ins::{Isolation, Network};
+
+mod state {
+    pub(crate) use crate::{
+        paths::{Held, Trust},
+        stand_ins::state::*,
+    };
+}
