@@ -45,7 +45,7 @@ mod sync;
 mod system;
 mod view;
 
-pub use dispatch::Observer;
+pub use dispatch::{Action, Approval, Ending, Event, Listener, Observer};
 pub use doctor::{Diagnosis, diagnose};
 pub use error::{Code, Error, Result};
 pub use model::{ChatModel, PendingCompletion};

@@ -23,7 +23,8 @@ use tokio::{
 };
 use url::Host;
 
-use super::{Policy, address::Scope, reply::Reply, rules::Destination};
+use super::{Policy, address::Scope, gate, reply::Reply, rules::Destination};
+use crate::{Code, Error};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
 /// The head start that each address of a name has over the next.
@@ -50,6 +51,11 @@ impl Stop {
 
     fn unreachable(to: &Destination, cause: impl fmt::Display) -> Self {
         Self { status: StatusCode::BAD_GATEWAY, message: format!("cannot reach {to}: {cause}") }
+    }
+
+    fn to_error(&self) -> Error {
+        let is_refusal = self.status == StatusCode::FORBIDDEN;
+        Error::new(if is_refusal { Code::Denied } else { Code::Unavailable }, &self.message)
     }
 }
 
@@ -135,13 +141,29 @@ fn destination(uri: &Uri, default_port: u16) -> Result<Destination, Stop> {
     to.ok_or_else(|| Stop::malformed("got a malformed host name"))
 }
 
-/// Judges a destination, and connects to it or to the user's proxy for it.
+/// Connects to a destination, or to the user's proxy for it, if the rules and the gate allow that.
 async fn open(
     policy: &Policy,
     to: &Destination,
     scheme: &str,
 ) -> Result<(TcpStream, Option<Intercept>), Stop> {
-    let grant = policy.rules.grant(to).ok_or_else(|| Stop::refused(policy, to, None))?;
+    let grant = policy.rules.grant(to).ok_or_else(|| Stop::refused(policy, to, None));
+    let request = gate::Request::Connect { host: to.host.to_string(), port: to.port };
+    let passed = policy.gate.pass(request, grant.as_ref().map(drop).map_err(Stop::to_error)).await;
+    let report = passed
+        .map_err(|error| Stop { status: StatusCode::FORBIDDEN, message: error.to_string() })?;
+    let opened = reach(policy, to, scheme, grant?).await;
+    report(opened.as_ref().err().map(Stop::to_error).as_ref().map_or(Ok(()), Err));
+    opened
+}
+
+/// Looks a destination up, and connects if its addresses are within `grant`.
+async fn reach(
+    policy: &Policy,
+    to: &Destination,
+    scheme: &str,
+    grant: Scope,
+) -> Result<(TcpStream, Option<Intercept>), Stop> {
     let upstream = policy.upstream.route(scheme, &to.to_string()).filter(|_| !to.is_host_alias());
     let found = match resolve(to).await {
         Ok(found) => found,

@@ -9,23 +9,21 @@ use std::{
 };
 
 use super::{
-    BYTECODE,
     cache::Cache,
+    frame::Frame,
     request::{Needs, Request},
-    seen_in,
     stage::{self, Stage},
-    tools::{SeenTools, Tools},
+    tools::{BYTECODE, SeenTools, seen_in},
     tree,
-    venv::Frame,
+    venv::{Progress, Venv},
 };
 use crate::{
-    Code, Error, Installer, Options, Result, Sandbox,
+    Code, Error, Installer, Options, Result,
     call::Outcome,
     dispatch::blocking,
     enclosure::Enclosure,
     error::About,
     process::Launch,
-    sandbox::Core,
     state::Lock,
     system,
     view::{Access, Layout},
@@ -39,14 +37,15 @@ const POLL: Duration = Duration::from_millis(100);
 
 /// One install, which holds the sandbox's lock on packages.
 pub(super) struct Job<'a> {
-    pub sandbox: &'a Sandbox,
+    pub venv: &'a Arc<Venv>,
+    pub progress: Progress<'a>,
     pub request: &'a Request,
     pub installer: Installer,
     pub lock: Arc<Lock>,
 }
 
 /// Where an installer runs, with the paths that it sees there.
-struct Site<'a> {
+struct Place<'a> {
     enclosure: &'a Enclosure,
     stage: PathBuf,
     /// The shared cache, if it may be used.
@@ -57,21 +56,25 @@ impl Job<'_> {
     /// Installs wheels in an enclosure of its own, where no package's code runs and which no run of
     /// the sandbox can reach. Only this may write the shared cache.
     pub async fn apart(&self) -> Result<Stage> {
-        self.sandbox.core.enclosure.limits.admit().await?;
-        let (core, lock) = (Arc::clone(&self.sandbox.core), Arc::clone(&self.lock));
-        let (policy, isolation) = (&self.sandbox.core.policy, core.enclosure.isolation);
+        self.venv.executor.limits.admit().await?;
+        let (venv, lock) = (Arc::clone(self.venv), Arc::clone(&self.lock));
+        let (policy, isolation) = (&self.venv.recipe.policy, venv.executor.isolation);
         let reads_workspace = self.request.may_read_workspace;
         let from_index = self.request.needs == Needs::Index;
-        let options = Options { env: None, mounts: None, max_disk: None, ..core.options.clone() };
+        let options = Options { env: None, mounts: None, max_disk: None, ..venv.options.clone() };
         let (stage, seen, cache, view, env, options) = blocking(move || {
-            let home = core.state.home();
-            let stage = Stage::new(core.state.own(), &lock)?;
+            let home = venv.state().home();
+            let stage = Stage::new(venv.state().own(), &lock)?;
             let mut layout = Layout::new(isolation, &stage.hold()?)?;
-            let mut env = system::lay_out(&mut layout, &core.state, &core.python, &options)?;
-            core.policy.lay_out(&mut layout, &mut env)?;
-            let tools = Tools::of(home).mount(&mut layout)?;
+            let env = system::lay_out(
+                &mut layout,
+                venv.state(),
+                &venv.recipe.policy,
+                &venv.recipe.system,
+            )?;
+            let tools = venv.tools().mount(&mut layout)?;
             let seen = layout.scratch_folder("/")?;
-            prepare(&stage, &seen, &tools, &core)?;
+            prepare(&stage, &seen, &tools, &venv)?;
             let cache = from_index.then(|| Cache::open(home)).transpose()?;
             let workdir = match &cache {
                 // At one path in every tier, since uv keeps paths in its cache.
@@ -79,7 +82,7 @@ impl Job<'_> {
                     layout.mount(&folder.hold()?, folder, Access::Write).map(|_| seen.clone())
                 }
                 None if reads_workspace => {
-                    layout.mount(core.state.held_workspace(), "/workspace", Access::Read)
+                    layout.mount(venv.state().held_workspace(), "/workspace", Access::Read)
                 }
                 None => Ok(seen.clone()),
             }?;
@@ -101,42 +104,42 @@ impl Job<'_> {
             isolation,
             view,
             env,
-            &self.sandbox.core.python,
+            self.venv.python(),
             policy,
-            self.sandbox.home(),
+            self.venv.state().home(),
             &options,
         )
         .await?;
         let cache = cache.as_ref().map(|cache| &*cache.folder);
-        let site = Site { enclosure: &enclosure, stage: seen, cache };
-        let installed = self.install(&site, listed, false).await;
+        let place = Place { enclosure: &enclosure, stage: seen, cache };
+        let installed = self.install(&place, listed, false).await;
         enclosure.jail.close().await;
         installed.map(|()| stage)
     }
 
     /// Installs as one of the sandbox's own runs, with no shared cache.
     pub async fn within(&self, builds: bool) -> Result<Stage> {
-        let (core, lock) = (Arc::clone(&self.sandbox.core), Arc::clone(&self.lock));
+        let (venv, lock) = (Arc::clone(self.venv), Arc::clone(&self.lock));
         let (stage, seen) = blocking(move || {
-            let (scratch, view) = (core.state.scratch(), &core.enclosure.view);
+            let (scratch, view) = (venv.state().scratch(), &venv.executor.view);
             let stage = Stage::new(&scratch, &lock)?;
             let seen = seen_in(view, &stage.path);
-            prepare(&stage, &seen, &Tools::of(core.state.home()).seen_in(view), &core)?;
+            prepare(&stage, &seen, &venv.tools().seen_in(view), &venv)?;
             Ok((stage, seen))
         })
         .await?;
         let files = self.request.files.iter();
         let listed = files.flat_map(|file| ["--requirement".into(), file.into()]).collect();
-        let site = Site { enclosure: &self.sandbox.core.enclosure, stage: seen, cache: None };
-        self.install(&site, listed, builds).await.map(|()| stage)
+        let place = Place { enclosure: &self.venv.executor, stage: seen, cache: None };
+        self.install(&place, listed, builds).await.map(|()| stage)
     }
 
-    async fn install(&self, site: &Site<'_>, listed: Vec<OsString>, builds: bool) -> Result<()> {
-        let mut launch = self.command(site, builds);
+    async fn install(&self, place: &Place<'_>, listed: Vec<OsString>, builds: bool) -> Result<()> {
+        let mut launch = self.command(place, builds);
         launch.argv.extend(listed);
         launch.argv.push("--".into());
         launch.argv.extend(self.request.direct.iter().map(Into::into));
-        let (outcome, last) = self.run(site, launch).await?;
+        let (outcome, last) = self.run(place, launch).await?;
         if outcome.exit_code != 0 {
             let told: Vec<_> = last.into_iter().chain(outcome.notices).collect();
             let head = format!("{} failed, and the venv is unchanged", self.installer);
@@ -144,26 +147,26 @@ impl Job<'_> {
         }
 
         // Installers compile with the venv's Python, which by now would run the new `.pth` files.
-        let python = &self.sandbox.core.python;
-        self.sandbox.progress("Compiling bytecode");
+        let python = self.venv.python();
+        (self.progress)("Compiling bytecode");
         let mut compile = Launch::new([&python.executable]);
         compile.argv.extend(["-I", "-S", "-c", BYTECODE].map(Into::into));
-        compile.argv.push(site.stage.join(stage::VENV).join(python.site()).into());
-        compile.argv.extend(site.cache.map(|cache| cache.join("bytecode").into()));
+        compile.argv.push(place.stage.join(stage::VENV).join(python.site()).into());
+        compile.argv.extend(place.cache.map(|cache| cache.join("bytecode").into()));
         // Packages work without bytecode, so how this ends does not matter.
-        self.run(site, compile).await.map(drop)
+        self.run(place, compile).await.map(drop)
     }
 
-    fn command(&self, site: &Site<'_>, builds: bool) -> Launch {
-        let python = site.stage.join(stage::VENV).join("bin/python");
+    fn command(&self, place: &Place<'_>, builds: bool) -> Launch {
+        let python = place.stage.join(stage::VENV).join("bin/python");
         let mut argv: Vec<OsString> = Vec::new();
         let mut add = |words: &[&dyn AsRef<OsStr>]| {
             argv.extend(words.iter().map(|word| word.as_ref().to_owned()));
         };
         match self.installer {
             Installer::Uv => {
-                let uv = Tools::of(self.sandbox.home()).seen_in(&site.enclosure.view).uv();
-                let cache = site.cache.unwrap_or(&site.stage).join("uv");
+                let uv = self.venv.tools().seen_in(&place.enclosure.view).uv();
+                let cache = place.cache.unwrap_or(&place.stage).join("uv");
                 add(&[&uv, &"pip", &"install", &"--python", &python, &"--cache-dir", &cache]);
                 // A hard link would let a run edit the cache.
                 add(&[&"--no-config", &"--no-progress", &"--link-mode=copy"]);
@@ -194,19 +197,19 @@ impl Job<'_> {
     }
 
     /// Runs a command, showing its lines as progress. Returns how it ended, and its last lines.
-    async fn run(&self, site: &Site<'_>, launch: Launch) -> Result<(Outcome, VecDeque<String>)> {
-        let child = site.enclosure.spawn(launch).await?;
+    async fn run(&self, place: &Place<'_>, launch: Launch) -> Result<(Outcome, VecDeque<String>)> {
+        let child = place.enclosure.spawn(launch).await?;
         let (mut unfinished, mut last) = (String::new(), VecDeque::new());
         loop {
             let output = child.read_text(POLL).await;
             // Closing the sandbox does not reach an enclosure apart from it.
-            self.sandbox.core.check_open()?;
+            self.venv.state().check_open()?;
             unfinished += &output.stdout;
             let is_all = output.done || unfinished.len() > MAX_LINE;
             let end = if is_all { unfinished.len() } else { unfinished.rfind('\n').unwrap_or(0) };
             for line in unfinished[..end].lines().filter(|line| !is_noise(line)) {
                 let line = &line[..line.floor_char_boundary(MAX_LINE)];
-                self.sandbox.progress(line);
+                (self.progress)(line);
                 last.push_back(line.into());
                 last.drain(..last.len().saturating_sub(QUOTED_LINES));
             }
@@ -218,10 +221,10 @@ impl Job<'_> {
     }
 }
 
-fn prepare(stage: &Stage, seen: &Path, tools: &SeenTools, core: &Core) -> Result<()> {
-    let python = &core.python;
+fn prepare(stage: &Stage, seen: &Path, tools: &SeenTools, venv: &Venv) -> Result<()> {
+    let python = venv.python();
     let frame = Frame { python, venv: seen.join(stage::VENV), pip: tools.pip(python), base: None };
-    stage.prepare(&frame, core)
+    stage.prepare(&frame, &venv.folder()?)
 }
 
 /// uv names the staging venv, which would only mislead.

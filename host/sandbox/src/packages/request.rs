@@ -50,10 +50,11 @@ impl Request {
         sandbox: &Sandbox,
         requirements: &[String],
         options: &InstallOptions,
+        may_read_workspace: bool,
     ) -> Result<Self> {
         let mut request = Self::of(requirements)?;
         request.upgrade = options.upgrade.unwrap_or_default();
-        request.may_read_workspace = sandbox.reaches_files();
+        request.may_read_workspace = may_read_workspace;
         let is_local = |line: &&String| needs(line) == Needs::Wheel && !is_download(line);
         let wheels = request.direct.iter().filter(is_local);
         let mut local = options.requirement_files.iter().flatten().chain(wheels);

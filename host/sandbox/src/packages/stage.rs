@@ -10,13 +10,13 @@ use cap_std::fs::Dir;
 
 use super::{
     dist::{self, MAX_METADATA},
+    frame::{self, Frame},
+    python::BasePython,
     tree,
-    venv::{self, Frame},
 };
 use crate::{
     Result,
     error::About,
-    sandbox::Core,
     state::{Held, Lock, OwnPath, random_id},
 };
 
@@ -54,18 +54,17 @@ impl Stage {
         self.folder.open_dir_nofollow(VENV)
     }
 
-    /// Writes the venv, with a shadow of each package that the sandbox has.
-    pub fn prepare(&self, frame: &Frame<'_>, core: &Core) -> Result<()> {
-        let real = venv::open(core)?;
+    /// Writes the venv, with a shadow of each package in `real`.
+    pub fn prepare(&self, frame: &Frame<'_>, real: &Dir) -> Result<()> {
         let staged = tree::make_folder(&self.folder, VENV).about(ABOUT)?;
-        frame.write(&staged).and_then(|()| shadow(&real, &staged, &core.python.site())).about(ABOUT)
+        frame.write(&staged).and_then(|()| shadow(real, &staged, &frame.python.site())).about(ABOUT)
     }
 
     /// Leaves in the venv only what the installer added.
-    pub fn finish(&self, core: &Core) -> io::Result<()> {
+    pub fn finish(&self, python: &BasePython) -> io::Result<()> {
         let staged = self.venv()?;
-        venv::strip(&staged, &core.python)?;
-        let site = staged.open_dir(core.python.site())?;
+        frame::strip(&staged, python)?;
+        let site = staged.open_dir(python.site())?;
         for name in tree::names(&site)? {
             if tree::has(&site, Path::new(&name).join(SHADOW)) {
                 tree::remove(&site, name)?;

@@ -1,35 +1,27 @@
 //! One uv and one pip for all sandboxes, in a folder of the cache that runs may only read.
 
 use std::{
-    env::consts::ARCH,
     fs::Permissions,
     io::{self, Cursor, Read},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
 };
 
 use zip::ZipArchive;
 
-use super::{
-    BYTECODE,
-    python::{self, BasePython, release},
-};
+use super::python::{self, BasePython, release};
 use crate::{
-    Code, Error, Installer, Result, Sandbox,
-    dispatch::blocking,
+    Result,
     error::About,
-    net::{IndexFile, Policy},
     state::{Held, Home, OwnPath, Trust},
     view::{Access, Layout, View},
 };
 
+/// A program that compiles the modules in a folder.
+pub(super) const BYTECODE: &str = include_str!("helpers/bytecode.py");
+
 /// Older ones may write a wheel's script wherever its name leads, as into the shared cache.
-const OLDEST_UV: &[u32] = &[0, 11, 15];
-/// How long an open waits for pip, and how long later opens go without after a failure.
-const PIP_PATIENCE: Duration = Duration::from_secs(20);
-const PIP_RETRY: Duration = Duration::from_secs(3600);
+pub(super) const OLDEST_UV: &[u32] = &[0, 11, 15];
 const PROGRAMS: &str = "bin";
 const PREPARING_PIP: &str = "preparing pip";
 
@@ -71,18 +63,18 @@ impl Tools {
     }
 
     pub fn seen_in(&self, view: &View) -> SeenTools {
-        SeenTools(super::seen_in(view, &self.0))
+        SeenTools(seen_in(view, &self.0))
     }
 
     fn uv(&self) -> OwnPath {
         self.0.join(PROGRAMS).join("uv")
     }
 
-    fn pip(&self, python: &BasePython) -> OwnPath {
+    pub fn pip(&self, python: &BasePython) -> OwnPath {
         self.0.join(pip_name(python))
     }
 
-    fn has_pip(&self, python: &BasePython) -> bool {
+    pub fn has_pip(&self, python: &BasePython) -> bool {
         self.pip(python).join("pip/__main__.py").exists()
     }
 
@@ -100,10 +92,15 @@ impl Tools {
                 });
             }
             if let Ok(wheel) = found.read() {
-                return self.put_pip(python, |draft| unpack_pip(wheel, python, trust, draft));
+                return self.put_pip_wheel(wheel, python, trust);
             }
         }
         Ok(())
+    }
+
+    /// Unpacks a wheel of pip for this Python. Blocks.
+    pub fn put_pip_wheel(&self, wheel: Vec<u8>, python: &BasePython, trust: &Trust) -> Result<()> {
+        self.put_pip(python, |draft| unpack_pip(wheel, python, trust, draft))
     }
 
     fn put_pip(
@@ -123,7 +120,7 @@ impl Tools {
     }
 
     /// Copies the user's own uv if it is newer than the one here, and says whether there is one here.
-    fn adopt_uv(&self, trust: &Trust) -> Result<bool> {
+    pub fn adopt_uv(&self, trust: &Trust) -> Result<bool> {
         let age = |path: &Path| path.metadata().and_then(|found| found.modified()).ok();
         let own = age(&self.uv());
         let mut programs = trust.programs("uv").map(|(_, program)| program);
@@ -133,7 +130,7 @@ impl Tools {
         self.put_uv(uv.open().about(uv.path().display())?).map(|()| true)
     }
 
-    fn put_uv(&self, mut content: impl Read) -> Result<()> {
+    pub fn put_uv(&self, mut content: impl Read) -> Result<()> {
         let programs = self.0.join(PROGRAMS);
         programs.make_folder()?;
         let mut write = || {
@@ -145,100 +142,6 @@ impl Tools {
         };
         write().about(self.uv().display())
     }
-}
-
-/// The installer to use, fetched if need be.
-pub(super) async fn installer(sandbox: &Sandbox) -> Result<Installer> {
-    let chosen = sandbox.core.options.installer;
-    if chosen != Some(Installer::Pip) {
-        match provide_uv(sandbox).await {
-            Err(error) if chosen.is_none() => tracing::debug!(%error, "going on with pip"),
-            provided => return provided.map(|()| Installer::Uv),
-        }
-    }
-    fetch_pip(sandbox).await.map(|()| Installer::Pip)
-}
-
-/// Fetches pip for a Python that came without, unless that failed a short while ago. The sandbox
-/// works without pip, so a failure is no error.
-pub(super) async fn provide_pip(sandbox: &Sandbox) {
-    let (tools, python) = (Tools::of(sandbox.home()), &sandbox.core.python);
-    if tools.has_pip(python) {
-        return;
-    }
-    let tried = tools.pip(python).with_extension(sandbox.core.policy.index_fingerprint());
-    let since = tried.metadata().and_then(|found| found.modified()).ok();
-    if since.and_then(|time| time.elapsed().ok()).is_some_and(|since| since < PIP_RETRY) {
-        return;
-    }
-    if !matches!(tokio::time::timeout(PIP_PATIENCE, fetch_pip(sandbox)).await, Ok(Ok(()))) {
-        let _ = tried.publish("");
-    }
-}
-
-async fn fetch_pip(sandbox: &Sandbox) -> Result<()> {
-    let (tools, python) = (Tools::of(sandbox.home()), sandbox.core.python.clone());
-    if tools.has_pip(&python) {
-        return Ok(());
-    }
-    sandbox.progress("Fetching pip");
-    let version = release(&python.version).unwrap_or_default();
-    let suits = |file: &IndexFile| {
-        let bounds = file.requires_python.iter().flat_map(|bounds| bounds.split(','));
-        let mut lowest =
-            bounds.filter_map(|bound| release(bound.trim().strip_prefix(">=")?.trim()));
-        lowest.all(|lowest| lowest <= version).then_some(0)
-    };
-    let wheel = fetch(&sandbox.core.policy, "pip", &[], suits).await?;
-    let trust = sandbox.core.state.trust().clone();
-    blocking(move || tools.put_pip(&python, |draft| unpack_pip(wheel, &python, &trust, draft)))
-        .await
-}
-
-async fn provide_uv(sandbox: &Sandbox) -> Result<()> {
-    let (tools, core) = (Tools::of(sandbox.home()), Arc::clone(&sandbox.core));
-    let adopter = tools.clone();
-    if blocking(move || adopter.adopt_uv(core.state.trust())).await? {
-        return Ok(());
-    }
-    sandbox.progress("Fetching uv");
-    // The musl build is static, so it runs wherever the other does and on NixOS too.
-    let suits = |file: &IndexFile| {
-        let libc = ["manylinux", "musllinux"].iter().rposition(|it| file.filename.contains(it));
-        libc.filter(|_| file.filename.ends_with(&format!("_{ARCH}.whl")))
-    };
-    let wheel = fetch(&sandbox.core.policy, "uv", OLDEST_UV, suits).await?;
-    blocking(move || {
-        let about = "the uv wheel";
-        let mut archive = ZipArchive::new(Cursor::new(wheel)).about(about)?;
-        let name = archive.file_names().find(|name| name.ends_with("/scripts/uv"));
-        let name = name.unwrap_or("uv").to_owned();
-        tools.put_uv(archive.by_name(&name).about(about)?)
-    })
-    .await
-}
-
-/// Downloads the newest release's wheel that `suits` ranks highest.
-async fn fetch(
-    policy: &Policy,
-    project: &str,
-    oldest: &[u32],
-    suits: impl Fn(&IndexFile) -> Option<usize>,
-) -> Result<Vec<u8>> {
-    let files = policy.project_files(project).await?;
-    let wheels = files.iter().filter(|file| file.filename.ends_with(".whl") && !file.yanked);
-    let ranked = wheels.filter_map(|file| {
-        let version = release(file.filename.split('-').nth(1)?).filter(|it| &it[..] >= oldest)?;
-        Some(((version, suits(file)?), file))
-    });
-    let (_, best) = ranked.max_by(|(one, _), (other, _)| one.cmp(other)).ok_or_else(|| {
-        let message = format!(
-            "{project} is not on this machine, and the package index offers none that suits it. \
-             Install {project}, or allow the network"
-        );
-        Error::new(Code::Unavailable, message)
-    })?;
-    policy.download(best).await
 }
 
 fn unpack_pip(wheel: Vec<u8>, python: &BasePython, trust: &Trust, folder: &OwnPath) -> Result<()> {
@@ -265,4 +168,11 @@ fn is_usable_uv(program: &Held, trust: &Trust) -> bool {
         String::from_utf8_lossy(&output.stdout).split_whitespace().find_map(release)
     };
     is_binary && version().is_some_and(|version| &version[..] >= OLDEST_UV)
+}
+
+/// Where the runs of a view see a path in one of Runyard's own mounted folders.
+pub(super) fn seen_in(view: &View, path: &Path) -> PathBuf {
+    let mut mounts = view.mounts.iter().rev();
+    let seen = mounts.find_map(|it| Some((&it.path, path.strip_prefix(&it.source).ok()?)));
+    seen.map_or_else(|| path.into(), |(place, below)| place.iter().chain(below).collect())
 }

@@ -1,206 +1,205 @@
-//! Making the venv, and keeping it working where it is.
+//! The venv of an open sandbox.
 
 use std::{
     io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use cap_std::fs::Dir;
 use rustix::io::Errno;
 
-use super::{LOCK, base, change, dist, python::BasePython, scripts, tools::Tools, tree};
+use super::{
+    base, change, dist,
+    frame::Frame,
+    python::{self, BasePython},
+    request::{Needs, Request},
+    tools::Tools,
+    tree,
+};
 use crate::{
-    Error, Options, Result,
+    Error, Installer, Result,
+    call::Package,
+    enclosure::Enclosure,
+    error::About,
     net::Policy,
-    sandbox::Core,
-    state::{Lock, State},
-    system::{Environment, prepend},
+    state::{Lock, OwnPath, State},
+    system::{self, Environment, prepend},
     view::{Access, Layout},
 };
 
-const CONFIG: &str = "pyvenv.cfg";
-/// Puts the shared pip on the path, after any that the venv has of its own.
-const PIP_PATH: &str = "_runyard_pip.pth";
-
-/// A venv's Python, and where runs see the things that the venv refers to.
-pub(super) struct Frame<'a> {
-    pub python: &'a BasePython,
-    pub venv: PathBuf,
-    /// The folder that holds the shared pip.
-    pub pip: PathBuf,
-    pub base: Option<PathBuf>,
+/// What the user chose for a venv.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Settings {
+    /// The base Python: a path, a name or a version.
+    pub python: Option<String>,
+    /// What is installed when the sandbox opens.
+    pub requirements: Vec<String>,
+    /// The installer. By default uv if it can be had, else pip.
+    pub installer: Option<Installer>,
+    /// Whether the venv is in a folder of the user's, not in the state folder.
+    pub is_external: bool,
 }
 
-/// Mounts the venv with whatever it needs, and sets its variables. Returns where runs see it. It
-/// writes nothing in the venv, since the tier may yet be refused. Blocks.
-pub(crate) fn lay_out(
-    layout: &mut Layout,
-    env: &mut Environment,
-    state: &State,
-    python: &BasePython,
-    policy: &Policy,
-    options: &Options,
-) -> Result<PathBuf> {
-    let tools = Tools::of(state.home());
-    tools.adopt_pip(python, state.trust())?;
-    prepend(env, "PATH", &tools.mount(layout)?.programs());
-    base::lay_out(layout, state, python, policy, options)?;
-    let place = layout.mount(state.held_venv(), "/venv", Access::Write)?;
-    prepend(env, "PATH", &place.join("bin"));
-    env.insert("VIRTUAL_ENV".into(), place.clone().into());
-    Ok(place)
+/// What a venv is made from. It is the same in every tier.
+#[derive(Clone)]
+pub(crate) struct Recipe {
+    pub(super) state: Arc<State>,
+    pub(super) python: BasePython,
+    pub(super) policy: Arc<Policy>,
+    pub(super) system: system::Needs,
+    pub(super) settings: Settings,
 }
 
-/// Makes the venv, or mends one that was copied, restored or damaged: its links, its scripts and
-/// `pyvenv.cfg`. Fails if its packages need another Python. Each open does this. Blocks.
-pub(crate) fn repair(core: &Core) -> Result<()> {
-    let about = |error: io::Error| {
-        // A shortage is no reason to throw the venv away.
-        let is_shortage = matches!(
-            Errno::from_io_error(&error),
-            Some(Errno::MFILE | Errno::NOSPC | Errno::DQUOT)
-        );
-        let advice = if is_shortage { "" } else { ". `runyard reset` makes a new one" };
-        let error = Error::io("the venv", error);
-        Error::new(error.code(), format!("{error}{advice}"))
-    };
-    let venv = open(core)?;
-    // With the lock taken, the change is one that another program is making now.
-    if tree::has(&venv, change::FOLDER)
-        && let Some(_lock) = Lock::attempt(&core.state.lock_path(LOCK))?
-    {
-        change::recover(&venv).map_err(about)?;
+/// A venv that runs can use.
+pub(crate) struct Venv {
+    pub(super) recipe: Recipe,
+    pub(super) executor: Arc<Enclosure>,
+    pub(super) options: crate::Options,
+    place: PathBuf,
+}
+
+impl Recipe {
+    /// Finds the base Python. Blocks.
+    pub fn new(
+        state: Arc<State>,
+        policy: Arc<Policy>,
+        mut system: system::Needs,
+        settings: Settings,
+    ) -> Result<Self> {
+        let python = python::find(&state, settings.python.as_deref())?;
+        system.paths.extend(python.roots.iter().cloned());
+        Ok(Self { state, python, policy, system, settings })
     }
-    let frame = Frame {
-        python: &core.python,
-        venv: core.venv.clone(),
-        pip: Tools::of(core.state.home()).seen_in(&core.enclosure.view).pip(&core.python),
-        base: base::place(core),
-    };
-    if frame.fits(&venv) {
-        return Ok(());
+
+    /// The base Python.
+    pub fn python(&self) -> &BasePython {
+        &self.python
     }
-    // Not the lock on packages, which an install may hold for minutes.
-    let _mending = Lock::wait(&core.state.lock_path("venv"))?;
-    if !frame.fits(&venv) {
-        check_series(&venv, &core.python)?;
-        frame.mend(&venv).map_err(about)?;
+
+    /// What runs need of the host, the base Python included.
+    pub fn system(&self) -> &system::Needs {
+        &self.system
     }
-    Ok(())
-}
 
-/// The venv of an open sandbox, by the handle that its runs have.
-pub(super) fn open(core: &Core) -> Result<Dir> {
-    tree::open(core.state.held_venv())
-}
-
-pub(super) fn site(series: &str) -> PathBuf {
-    ["lib", series, "site-packages"].iter().collect()
-}
-
-/// The series of Python, such as `python3.12`, for which the venv holds packages.
-pub(super) fn series_in_use(venv: &Dir) -> Vec<String> {
-    let names = venv.open_dir("lib").and_then(|lib| tree::names(&lib)).unwrap_or_default();
-    let names = names.into_iter().filter_map(|name| name.into_string().ok());
-    names
-        .filter(|name| is_series(name))
-        .filter(|name| dist::installed(venv, &site(name)).is_ok_and(|dists| !dists.is_empty()))
-        .collect()
-}
-
-/// Whether a name is like `python3.12`. It is a run's to choose, and the host may start a program by it.
-pub(crate) fn is_series(name: &str) -> bool {
-    let minor = name.strip_prefix("python3.").or_else(|| name.strip_prefix("pypy3."));
-    minor.is_some_and(|minor| minor.strip_suffix('t').unwrap_or(minor).parse::<u8>().is_ok())
-}
-
-/// Refuses a Python under which the venv's packages would seem to be gone.
-pub(super) fn check_series(venv: &Dir, python: &BasePython) -> Result<()> {
-    let in_use = series_in_use(venv);
-    match in_use.first() {
-        Some(other) if !in_use.contains(&python.series) => Err(Error::invalid(format!(
-            "this sandbox's packages are for {other}, not Python {}. Open it with --python \
-                 {other}, or start afresh with `runyard reset`",
-            python.version
-        ))),
-        _ => Ok(()),
+    /// Mounts the venv with whatever it needs, and sets its variables. Returns where runs see it. It
+    /// writes nothing in the venv, since the tier may yet be refused. Blocks.
+    pub fn lay_out(&self, layout: &mut Layout, env: &mut Environment) -> Result<PathBuf> {
+        let tools = Tools::of(self.state.home());
+        tools.adopt_pip(&self.python, self.state.trust())?;
+        prepend(env, "PATH", &tools.mount(layout)?.programs());
+        base::lay_out(layout, &self.state, || self.wanted_base())?;
+        let place = layout.mount(self.state.held_venv(), "/venv", Access::Write)?;
+        prepend(env, "PATH", &place.join("bin"));
+        env.insert("VIRTUAL_ENV".into(), place.clone().into());
+        Ok(place)
     }
-}
 
-/// Takes out of a staging venv all that is not a package's.
-pub(super) fn strip(venv: &Dir, python: &BasePython) -> io::Result<()> {
-    // uv leaves `.lock`. A wheel's data files could take any of these names.
-    for name in [CONFIG, "lib64", ".lock", change::FOLDER, base::LINK] {
-        tree::remove(venv, name)?;
-    }
-    let bin = tree::make_folder(venv, "bin")?;
-    python_names(python).into_iter().try_for_each(|name| tree::remove(&bin, name))?;
-    tree::remove(&tree::make_folder(venv, python.site())?, PIP_PATH)
-}
-
-fn python_names(python: &BasePython) -> [&str; 3] {
-    ["python", "python3", &python.series]
-}
-
-impl Frame<'_> {
-    /// Writes the least that makes a folder a venv with pip.
-    pub fn write(&self, venv: &Dir) -> io::Result<()> {
-        let bin = tree::make_folder(venv, "bin")?;
-        for name in python_names(self.python) {
-            tree::link(&bin, name, &self.python.executable)?;
+    /// The shared base that would serve the requirements, if one could.
+    pub(super) fn wanted_base(&self) -> Option<OwnPath> {
+        let mut request = Request::of(&self.settings.requirements).ok()?;
+        // A venv of the user's own outlives the state folder, and with it the pin.
+        if request.is_empty() || request.needs != Needs::Index || self.settings.is_external {
+            return None;
         }
-        if self.python.lib64 {
-            tree::link(venv, "lib64", "lib")?;
-        }
-        let site = tree::make_folder(venv, self.python.site())?;
-        tree::write(&site, PIP_PATH, self.pip.as_os_str().as_encoded_bytes(), 0o644)?;
-        // Last, since it stands for all the rest being right.
-        tree::write(venv, CONFIG, self.config(), 0o644)
+        request.direct.sort();
+        let scope = [self.python.id(), self.policy.index_fingerprint()];
+        Some(base::named_for(self.state.home(), scope.iter().chain(&request.direct)))
+    }
+}
+
+impl Venv {
+    /// The venv that [`Recipe::lay_out`] put at `place` in the view of `executor`.
+    pub fn new(
+        recipe: Recipe,
+        executor: Arc<Enclosure>,
+        place: PathBuf,
+        options: crate::Options,
+    ) -> Self {
+        Self { recipe, executor, place, options }
     }
 
-    fn fits(&self, venv: &Dir) -> bool {
-        let config = self.config();
-        tree::read(venv, CONFIG, config.len() as u64 + 1).is_ok_and(|it| it == config.as_bytes())
-            && venv.read_link_contents("bin/python").is_ok_and(|it| it == self.python.executable)
-            && tree::has(venv, "bin/pip")
-            && tree::has(venv, self.python.site().join(PIP_PATH))
+    /// The base Python.
+    pub fn python(&self) -> &BasePython {
+        &self.recipe.python
     }
 
-    fn mend(&self, venv: &Dir) -> io::Result<()> {
-        let bin = tree::make_folder(venv, "bin")?;
-        // Such as `python3.11`, after a move to 3.12.
-        for name in tree::names(&bin)? {
-            if name.as_encoded_bytes().starts_with(b"python3.")
-                && bin.read_link_contents(&name).is_ok()
-            {
-                bin.remove_file(name)?;
-            }
-        }
-        scripts::point_at(&bin, &self.venv)?;
-        let pip = scripts::header(&self.venv) + include_str!("helpers/pip_script.py");
-        tree::write(&bin, "pip", pip, 0o755)?;
-        tree::link(&bin, "pip3", "pip")?;
-        if !tree::has(&bin, "activate") {
-            tree::write(&bin, "activate", include_str!("helpers/activate.sh"), 0o644)?;
-        }
-        if let Some(base) = &self.base
-            && venv.read_link_contents(base::LINK).is_ok()
+    /// Where runs see the venv.
+    pub fn place(&self) -> &Path {
+        &self.place
+    }
+
+    /// Where runs find the venv's Python.
+    pub fn interpreter_path(&self) -> PathBuf {
+        self.place.join("bin/python")
+    }
+
+    /// The installed packages. Blocks.
+    pub fn installed(&self) -> Result<Vec<Package>> {
+        let dists = dist::installed(&self.folder()?, &self.python().site()).about("the venv")?;
+        Ok(dists.into_iter().map(|dist| dist.package).collect())
+    }
+
+    /// The lock that every change to the packages holds.
+    pub fn lock_path(&self) -> OwnPath {
+        self.state().lock_path("packages")
+    }
+
+    /// Makes the venv, or mends one that was copied, restored or damaged: its links, its scripts and
+    /// `pyvenv.cfg`. Fails if its packages need another Python. Each open does this. Blocks.
+    pub fn repair(&self) -> Result<()> {
+        let about = |error: io::Error| {
+            // A shortage is no reason to throw the venv away.
+            let is_shortage = matches!(
+                Errno::from_io_error(&error),
+                Some(Errno::MFILE | Errno::NOSPC | Errno::DQUOT)
+            );
+            let advice = if is_shortage { "" } else { ". `runyard reset` makes a new one" };
+            let error = Error::io("the venv", error);
+            Error::new(error.code(), format!("{error}{advice}"))
+        };
+        let folder = self.folder()?;
+        // With the lock taken, the change is one that another program is making now.
+        if tree::has(&folder, change::FOLDER)
+            && let Some(_lock) = Lock::attempt(&self.lock_path())?
         {
-            tree::link(venv, base::LINK, base)?;
+            change::recover(&folder).map_err(about)?;
         }
-        self.write(venv)
+        let frame = Frame {
+            python: self.python(),
+            venv: self.place.clone(),
+            pip: self.tools().seen_in(&self.executor.view).pip(self.python()),
+            base: base::place(self.state(), &self.executor.view),
+        };
+        if frame.fits(&folder) {
+            return Ok(());
+        }
+        // Not the lock on packages, which an install may hold for minutes.
+        let _mending = Lock::wait(&self.state().lock_path("venv"))?;
+        if !frame.fits(&folder) {
+            python::check_series(&folder, self.python())?;
+            frame.mend(&folder).map_err(about)?;
+        }
+        Ok(())
     }
 
-    fn config(&self) -> String {
-        let BasePython { executable, version, .. } = self.python;
-        // Any change of place must change this text, which is how a moved venv is noticed.
-        let places = [Some(&self.venv), Some(&self.pip), self.base.as_ref()].into_iter().flatten();
-        format!(
-            "home = {}\ninclude-system-site-packages = false\nversion = {version}\n\
-             executable = {}\nrunyard = {}\n",
-            executable.parent().unwrap_or(Path::new("/")).display(),
-            executable.display(),
-            super::digest(places.map(|place| place.as_os_str().as_encoded_bytes()))
-        )
+    pub(super) fn state(&self) -> &State {
+        &self.recipe.state
     }
+
+    pub(super) fn tools(&self) -> Tools {
+        Tools::of(self.state().home())
+    }
+
+    /// The venv's folder, by the handle that its runs have.
+    pub(super) fn folder(&self) -> Result<Dir> {
+        tree::open(self.state().held_venv())
+    }
+}
+
+/// Receives the lines that a long operation has to show.
+pub(crate) type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+
+pub(crate) fn repair(core: &crate::sandbox::Core) -> Result<()> {
+    core.packages.repair()
 }

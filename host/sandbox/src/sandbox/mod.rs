@@ -3,23 +3,18 @@
 mod grants;
 mod open;
 
-use std::{
-    path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::{path::PathBuf, sync::Arc};
 
 use serde::Serialize;
 
 use crate::{
-    Error, Home, Isolation, Network, Options, Result,
-    dispatch::Caller,
+    Home, Isolation, Network, Options, Result,
+    call::Interface,
+    dispatch::{Caller, ProxyAudience},
     enclosure::Enclosure,
     interpreter,
-    net::{Exposure, Policy},
-    packages::python::BasePython,
+    net::Exposure,
+    packages::{Packages, python::BasePython, venv::Venv},
     process,
     state::State,
     view::name,
@@ -38,15 +33,15 @@ pub(crate) struct Core {
     pub options: Options,
     pub state: Arc<State>,
     pub python: BasePython,
-    pub policy: Arc<Policy>,
-    pub enclosure: Enclosure,
+    pub enclosure: Arc<Enclosure>,
+    pub packages: Arc<Venv>,
     /// Where runs see the venv.
     pub venv: PathBuf,
+    pub proxy_audience: Arc<ProxyAudience>,
     pub process: process::Session,
     pub interpreter: interpreter::Session,
     exposure: Exposure,
     notices: Vec<String>,
-    closed: AtomicBool,
 }
 
 /// What holds for an open sandbox.
@@ -100,9 +95,19 @@ impl Sandbox {
         self.core.state.trust()
     }
 
+    pub(crate) fn serve_packages(&self) -> Packages<'_> {
+        Packages {
+            venv: &self.core.packages,
+            may_run: self.caller.grants.has(Interface::Process),
+            may_read_files: self.caller.grants.reach_files(),
+            progress: Box::new(|line| self.caller.progress(line)),
+            sandbox: self,
+        }
+    }
+
     /// Ends every process, and deletes a temporary sandbox. Later calls through any handle fail.
     pub async fn close(&self) {
-        self.core.closed.store(true, Ordering::Relaxed);
+        self.core.state.begin_closing();
         self.core.exposure.close().await;
         self.core.enclosure.jail.close().await;
         self.core.state.close();
@@ -117,12 +122,12 @@ impl std::fmt::Debug for Sandbox {
 
 impl Core {
     pub fn check_open(&self) -> Result<()> {
-        if self.closed.load(Ordering::Relaxed) { Err(Error::closed()) } else { Ok(()) }
+        self.state.check_open()
     }
 
     /// Where runs find the venv's Python.
     pub fn venv_python(&self) -> PathBuf {
-        self.venv.join("bin/python")
+        self.packages.interpreter_path()
     }
 
     /// Refuses a write of `bytes` more that would pass the disk limit. Blocks.

@@ -4,15 +4,11 @@ use std::{path::PathBuf, sync::Arc};
 
 use super::{Core, Sandbox, grants};
 use crate::{
-    Code, Error, Isolation, Options, Result,
-    dispatch::{Caller, Erased, blocking},
+    Code, Error, Isolation, Network, Options, Result,
+    dispatch::{Caller, Erased, ProxyAudience, blocking},
     enclosure::Enclosure,
     net::{Exposure, Policy},
-    packages::{
-        self,
-        python::{self, BasePython},
-        venv,
-    },
+    packages::venv::{self, Recipe, Venv},
     process,
     snapshots::{self, Seed},
     state::State,
@@ -25,8 +21,9 @@ use crate::{
 struct Site {
     options: Options,
     state: Arc<State>,
-    python: BasePython,
+    recipe: Recipe,
     policy: Arc<Policy>,
+    proxy_audience: Arc<ProxyAudience>,
     notices: Vec<String>,
 }
 
@@ -86,13 +83,9 @@ impl Sandbox {
     async fn furnish(core: Core) -> Result<Self> {
         let state = Arc::clone(&core.state);
         blocking(move || state.opened()).await?;
-        let caller =
-            Caller { denied: core.options.deny.clone().unwrap_or_default(), ..Caller::default() };
-        let sandbox = Self { core: Arc::new(core), caller };
-        packages::prepare(&sandbox).await?;
-        if let Some(requirements) = &sandbox.core.options.packages {
-            packages::preinstall(&sandbox, requirements).await?;
-        }
+        let denied = core.options.deny.clone().unwrap_or_default();
+        let sandbox = Self { core: Arc::new(core), caller: Caller::default() }.denying(denied);
+        sandbox.serve_packages().prepare().await?;
         sandbox.core.process.warm.preload(&sandbox.core)?;
         Ok(sandbox)
     }
@@ -115,18 +108,31 @@ impl Site {
     fn find(options: Options) -> Result<Self> {
         let state = Arc::new(State::open(&options)?);
         let mut notices = snapshots::recover(&state, &options)?;
-        let python = python::find(&state, &options)?;
-        let policy = Policy::new(&options, state.home(), state.trust())?;
+        let proxy_audience = Arc::new(ProxyAudience::new(state.id()));
+        let network = options.network.unwrap_or_default();
+        let allow = options.allow.as_deref().unwrap_or_default();
+        let policy = Policy::new(network, allow, &state, proxy_audience.clone())?;
         notices.extend(policy.ignored_settings().iter().cloned());
-        Ok(Self { options, state, python, policy, notices })
+        let system = system::Needs {
+            paths: Vec::new(),
+            host_network: network == Network::Host,
+            nix_packages: options.nix_packages.clone().unwrap_or_default(),
+        };
+        let settings = venv::Settings {
+            python: options.python.clone(),
+            requirements: options.packages.clone().unwrap_or_default(),
+            installer: options.installer,
+            is_external: options.venv.is_some(),
+        };
+        let recipe = Recipe::new(Arc::clone(&state), Arc::clone(&policy), system, settings)?;
+        Ok(Self { options, state, recipe, policy, proxy_audience, notices })
     }
 
     fn plan(&self, tier: Isolation) -> Result<Plan> {
-        let Self { options, state, python, policy, notices } = self;
+        let Self { options, state, recipe, policy, notices, .. } = self;
         let mut layout = Layout::new(tier, &state.scratch().hold()?)?;
-        let mut env = system::lay_out(&mut layout, state, python, options)?;
-        policy.lay_out(&mut layout, &mut env)?;
-        let venv = venv::lay_out(&mut layout, &mut env, state, python, policy, options)?;
+        let mut env = system::lay_out(&mut layout, state, policy, recipe.system())?;
+        let venv = recipe.lay_out(&mut layout, &mut env)?;
         let mut notices = notices.clone();
         let workdir = grants::lay_out(&mut layout, state, options, &mut notices)?;
         Ok(Plan { view: layout.finish(workdir)?, env, venv, notices })
@@ -136,7 +142,8 @@ impl Site {
     async fn enter(&self, tier: Isolation, named: Option<Isolation>) -> Result<Core> {
         let site = self.clone();
         let Plan { view, env, venv, mut notices } = blocking(move || site.plan(tier)).await?;
-        let Self { mut options, state, python, policy, .. } = self.clone();
+        let Self { mut options, state, recipe, policy, proxy_audience, .. } = self.clone();
+        let python = recipe.python().clone();
         let granted = process::variables(options.env.iter().flatten())?;
         options.isolation = named;
         let mut enclosure =
@@ -147,18 +154,21 @@ impl Site {
         }
         enclosure.env.extend(granted);
         let exposure = Exposure::open(&options, &enclosure.jail)?;
+        let enclosure = Arc::new(enclosure);
+        let packages =
+            Arc::new(Venv::new(recipe, Arc::clone(&enclosure), venv.clone(), options.clone()));
         Ok(Core {
             options,
             state,
             python,
-            policy,
+            packages,
+            proxy_audience,
             enclosure,
             venv,
             process: Default::default(),
             interpreter: Default::default(),
             exposure,
             notices,
-            closed: false.into(),
         })
     }
 }

@@ -20,7 +20,15 @@ mod remove;
 mod trust;
 mod upkeep;
 
-use std::{os::unix::ffi::OsStrExt, path::Path, sync::Mutex, time::Duration};
+use std::{
+    os::unix::ffi::OsStrExt,
+    path::Path,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 pub use held::Held;
 pub use home::Home;
@@ -52,6 +60,7 @@ pub(crate) struct State {
     mounts: Vec<Held>,
     trust: Trust,
     temporary: bool,
+    closing: AtomicBool,
     /// Shared by all who have the sandbox open.
     presence: Lock,
     /// Held until the open is complete, so that no two programs set the folder up at once.
@@ -87,6 +96,7 @@ impl State {
             temporary: workspace.is_none(),
             workspace: workspace.map_or_else(|| make("workspace"), Ok)?,
             venv: venv.map_or_else(|| make("venv"), Ok)?,
+            closing: false.into(),
             gate: Mutex::new(Some(gate)),
             mounts,
             trust,
@@ -165,6 +175,21 @@ impl State {
         let alone = self.presence.try_alone();
         self.presence.back_to_shared().about(self.folder.display())?;
         if alone.about(self.folder.display())? { Ok(gate) } else { Err(busy()) }
+    }
+
+    /// Whether the sandbox goes on close.
+    pub fn is_temporary(&self) -> bool {
+        self.temporary
+    }
+
+    /// Has [`State::check_open`] fail from now on.
+    pub fn begin_closing(&self) {
+        self.closing.store(true, Ordering::Relaxed);
+    }
+
+    /// Fails if the sandbox is closed, or is being closed.
+    pub fn check_open(&self) -> Result<()> {
+        if self.closing.load(Ordering::Relaxed) { Err(Error::closed()) } else { Ok(()) }
     }
 
     /// Gives the state up, and deletes it if it is temporary. No run may be left.

@@ -10,9 +10,9 @@ use std::{
 };
 
 use crate::{
-    Network, Options, Result,
+    Result,
     error::About,
-    packages::python::BasePython,
+    net::Policy,
     state::{Home, OwnPath, State},
     view::Layout,
 };
@@ -47,12 +47,23 @@ const ETC: &[&str] = &[
     "ssl/openssl.cnf",
 ];
 
-/// Adds the system and the base Python to a layout, and returns the variables that go with them. Blocks.
+/// What runs need of the host beside its system folders.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Needs {
+    /// More files and folders, such as an interpreter's, to show where they are.
+    pub paths: Vec<PathBuf>,
+    /// Whether runs use the host's network, and so its name servers.
+    pub host_network: bool,
+    /// On NixOS, more nixpkgs attributes whose libraries and programs runs get.
+    pub nix_packages: Vec<String>,
+}
+
+/// Adds the system to a layout, and returns the variables that go with it. Blocks.
 pub(crate) fn lay_out(
     layout: &mut Layout,
     state: &State,
-    python: &BasePython,
-    options: &Options,
+    policy: &Policy,
+    needs: &Needs,
 ) -> Result<Environment> {
     let (home, trust) = (state.home(), state.trust());
     for name in TOP_FOLDERS {
@@ -68,7 +79,7 @@ pub(crate) fn lay_out(
         }
     }
     let mut etc = ETC.to_vec();
-    let host_network = options.network == Some(Network::Host);
+    let host_network = needs.host_network;
     if host_network {
         etc.push("resolv.conf");
     }
@@ -84,7 +95,7 @@ pub(crate) fn lay_out(
     for path in etc.chain([PathBuf::from("/sys/devices/system/cpu")]).filter(|path| path.exists()) {
         layout.show(&path, trust)?;
     }
-    for root in &python.roots {
+    for root in &needs.paths {
         home.check_apart(root)?;
         layout.show(root, trust)?;
     }
@@ -106,7 +117,11 @@ pub(crate) fn lay_out(
         // git stops at a system configuration that it can see but not read.
         env.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
     }
-    nixos::extend(layout, &mut env, state, options)?;
+    nixos::extend(layout, &mut env, state, &needs.nix_packages)?;
+    for (name, path) in policy.certificate_bundles() {
+        layout.show(path, trust)?;
+        env.insert(name.into(), path.into());
+    }
     Ok(env)
 }
 

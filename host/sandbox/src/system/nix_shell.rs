@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::nixos::{STORE, SYSTEM};
 use crate::{
-    Code, Error, Options, Result,
+    Code, Error, Result,
     error::About,
     state::{Lock, OwnPath, State, Trust},
 };
@@ -33,9 +33,9 @@ pub(super) struct Shell {
 
 impl Shell {
     /// The cached result, or a new one if the system has changed or a path was collected. Blocks.
-    pub fn load(state: &State, options: &Options) -> Result<Self> {
+    pub fn load(state: &State, packages: &[String]) -> Result<Self> {
         let trust = state.trust();
-        let packages = serde_json::json!(options.nix_packages.as_deref().unwrap_or_default());
+        let packages = serde_json::json!(packages);
         let (packages, search_path) = (packages.to_string(), search_path(trust));
         let key = blake3::hash([EXPRESSION, &packages, &search_path].join("\0").as_bytes());
         let folder = state.home().own_cache().join("nix-1").join(&key.to_hex()[..20]);

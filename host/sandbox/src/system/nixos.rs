@@ -4,7 +4,7 @@ use std::{env, path::Path};
 
 use super::nix_shell::Shell;
 use crate::{
-    Options, Result,
+    Result,
     state::State,
     system::{Environment, prepend},
     view::{Access, Layout},
@@ -33,12 +33,12 @@ pub(super) fn extend(
     layout: &mut Layout,
     env: &mut Environment,
     state: &State,
-    options: &Options,
+    packages: &[String],
 ) -> Result<()> {
     if !is_running() {
         return Ok(());
     }
-    let shell = Shell::load(state, options)?;
+    let shell = Shell::load(state, packages)?;
     let trust = state.trust();
     // The entries of `/etc` are links through `/etc/static`, which is itself a part of the store.
     for path in [STORE, SYSTEM, "/etc/static", "/etc/zoneinfo"].map(Path::new) {

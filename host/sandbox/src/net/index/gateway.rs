@@ -26,6 +26,7 @@ use crate::{
     error::About,
     net::{
         Policy,
+        gate::Request,
         notices::Notices,
         reply::{self, Reply},
     },
@@ -51,7 +52,7 @@ const ANSWERED: &[HeaderName] = &[
 
 /// The variables that lead pip and uv here.
 pub(in crate::net) fn variables(policy: &Policy) -> Vec<(String, String)> {
-    let index = policy.index.as_ref().ok();
+    let index = policy.index().ok();
     let url = format!("http://{HOST}/{}/", index.map_or("unusable", |index| &index.id));
     // Installers wait longer than the gateway does, so that its account of a stall is the one told.
     let patience = index.map_or(0, |index| index.fetcher.transport.timeout.as_secs()) * 2 + 30;
@@ -72,12 +73,9 @@ pub(in crate::net) async fn answer(
     notices: &Arc<Notices>,
     request: &Parts,
 ) -> Reply {
-    if !matches!(request.method, Method::GET | Method::HEAD) {
-        let message = "the package index is for downloads only, over plain HTTP";
-        return reply::noted(notices, StatusCode::METHOD_NOT_ALLOWED, message);
-    }
-    route(policy, notices, request).await.unwrap_or_else(|error| {
+    pass(policy, notices, request).await.unwrap_or_else(|error| {
         let status = match error.code() {
+            _ if !is_download(request) => StatusCode::METHOD_NOT_ALLOWED,
             Code::NotFound => return reply::text(StatusCode::NOT_FOUND, error.message()),
             // Installers retry a 5xx, in vain here, and at a 401 pip would ask for a password.
             Code::Denied | Code::PermissionDenied | Code::InvalidInput => StatusCode::FORBIDDEN,
@@ -86,6 +84,23 @@ pub(in crate::net) async fn answer(
         };
         reply::noted(notices, status, error.message())
     })
+}
+
+fn is_download(request: &Parts) -> bool {
+    matches!(request.method, Method::GET | Method::HEAD)
+}
+
+/// Answers a request if it is a download that the gate lets pass.
+async fn pass(policy: &Policy, notices: &Arc<Notices>, request: &Parts) -> Result<Reply> {
+    let granted = is_download(request).then_some(()).ok_or_else(|| {
+        Error::new(Code::Denied, "the package index is for downloads only, over plain HTTP")
+    });
+    // The first part is the index's id.
+    let path = request.uri.path().splitn(3, '/').nth(2).unwrap_or_default().into();
+    let report = policy.gate.pass(Request::Download { path }, granted).await?;
+    let reply = route(policy, notices, request).await;
+    report(reply.as_ref().map(drop));
+    reply
 }
 
 fn not_listed() -> Error {

@@ -11,13 +11,13 @@ use std::{
 
 use cap_std::fs::Dir;
 
-use super::{LINK, packages_of};
+use super::pin::{LINK, packages_of};
 use crate::{
     packages::{
         dist::{self, Dist, MAX_METADATA},
         scripts, tree,
     },
-    sandbox::Core,
+    state::State,
 };
 
 /// Metadata that nothing needs. Each entry of a layer costs every new sandbox time.
@@ -89,7 +89,7 @@ fn way_up(folder: &Path) -> PathBuf {
 /// Where an incoming package adds files to a folder that is a link into the base, brings a private
 /// copy of that folder's owner along. Returns those owners.
 pub(in crate::packages) fn unshare_overlaid(
-    core: &Core,
+    state: &State,
     venv: &Dir,
     incoming: &Dir,
     staying: Vec<Dist>,
@@ -97,7 +97,7 @@ pub(in crate::packages) fn unshare_overlaid(
     if staying.is_empty() {
         return Ok(staying);
     }
-    let env = match packages_of(&core.state) {
+    let env = match packages_of(state) {
         Some(shared) => shared.open().map(Dir::from_std_file),
         None => venv.open_dir(LINK),
     };

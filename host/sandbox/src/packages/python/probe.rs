@@ -4,11 +4,11 @@ use std::{os::unix::fs::MetadataExt, path::Path, process::Command};
 
 use serde::{Deserialize, Serialize};
 
-use super::BasePython;
+use super::description::BasePython;
 use crate::{
     Code, Error, Result,
     error::About,
-    packages::digest,
+    packages::digest::digest,
     state::{OwnPath, Trust},
 };
 
@@ -42,7 +42,7 @@ pub(super) fn describe(program: &Path, cache: &OwnPath, trust: &Trust) -> Result
 }
 
 /// A command that runs a base Python on the host, apart from the user's packages and settings.
-pub(in crate::packages) fn command(program: &Path, trust: &Trust) -> Result<Command> {
+pub(crate) fn command(program: &Path, trust: &Trust) -> Result<Command> {
     // It loads its libraries before it can tell where they are.
     let library = program.ancestors().nth(2).map(|prefix| prefix.join("lib"));
     if let Some(library) = library.filter(|library| library.exists()) {

@@ -5,12 +5,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{BasePython, OLDEST, probe, release};
+use super::{
+    description::{BasePython, release},
+    probe,
+};
 use crate::{
     Code, Error, Result,
     state::{Held, OwnPath, State, Trust},
 };
 
+const OLDEST: [u32; 2] = [3, 10];
 /// The newest minor version that is looked for by name when `python3` will not do.
 const NEWEST_MINOR: u32 = 19;
 

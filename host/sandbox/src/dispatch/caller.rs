@@ -1,0 +1,24 @@
+//! What belongs to one handle, not to the sandbox behind it.
+
+use std::sync::Arc;
+
+use super::{audience::Audience, event::Event, grants::Grants};
+use crate::{ChatModel, call::Interface};
+
+#[derive(Clone, Default)]
+pub(crate) struct Caller {
+    pub grants: Grants,
+    /// What was denied to this handle, and so is to its forks whatever their options say.
+    pub denied: Vec<Interface>,
+    pub audience: Audience,
+    pub model: Option<Arc<dyn ChatModel>>,
+    /// The event that the handle is being used for, if anyone listens.
+    pub event: Option<Arc<Event>>,
+}
+
+impl Caller {
+    /// Shows a line of a long operation.
+    pub fn progress(&self, line: &str) {
+        self.event.iter().for_each(|event| self.audience.progress(event, line));
+    }
+}
