@@ -89,7 +89,11 @@ impl Agent {
         task: &str,
         options: AgentOptions,
     ) -> Result<Finished> {
-        let recorder = options.record.as_deref().map(|path| Recorder::create(path, task));
+        let recorder = options.record.as_deref().map(|path| {
+            // It holds all that the agent read.
+            let file = sandbox.trust().create(path, 0o600).map_err(Error::io(path))?;
+            Recorder::new(file, path, task)
+        });
         let backend = Backend::Live { sandbox: sandbox.clone(), recorder: recorder.transpose()? };
         self.drive(backend, task, &options).await
     }

@@ -1,13 +1,12 @@
 //! The parts of the host's system that every run may read.
 
+mod environment;
 mod nix_shell;
 mod nixos;
 
-use std::{
-    collections::BTreeMap,
-    ffi::OsString,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+
+pub(crate) use environment::{Environment, prepend};
 
 use crate::{
     Result,
@@ -16,9 +15,6 @@ use crate::{
     state::{Home, OwnPath, State},
     view::Layout,
 };
-
-/// The variables of a run.
-pub(crate) type Environment = BTreeMap<OsString, OsString>;
 
 const HOME: &str = "/home/agent";
 const TOP_FOLDERS: &[&str] = &["usr", "bin", "sbin", "lib", "lib32", "lib64"];
@@ -123,16 +119,6 @@ pub(crate) fn lay_out(
         env.insert(name.into(), path.into());
     }
     Ok(env)
-}
-
-/// Puts `folder` first in the colon-separated variable `name`.
-pub(crate) fn prepend(env: &mut Environment, name: &str, folder: &Path) {
-    let mut value = OsString::from(folder);
-    if let Some(rest) = env.get(std::ffi::OsStr::new(name)) {
-        value.push(":");
-        value.push(rest);
-    }
-    env.insert(name.into(), value);
 }
 
 /// A folder to serve as `/etc`, which knows of no user but the sandbox's own.

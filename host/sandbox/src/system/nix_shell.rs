@@ -8,13 +8,14 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::nixos::{STORE, SYSTEM};
 use crate::{
     Code, Error, Result,
     error::About,
     state::{Lock, OwnPath, State, Trust},
 };
 
+pub(super) const STORE: &str = "/nix/store";
+pub(super) const SYSTEM: &str = "/run/current-system";
 const EXPRESSION: &str = include_str!("shell.nix");
 /// The first NUL sets the answer apart from whatever set-up hooks print.
 const REPORT: &str = r#"printf '\0%s' "$RUNYARD_LIBRARIES" "$RUNYARD_PROGRAMS" "$RUNYARD_LOADER""#;

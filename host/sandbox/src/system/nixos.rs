@@ -2,7 +2,7 @@
 
 use std::{env, path::Path};
 
-use super::nix_shell::Shell;
+use super::nix_shell::{STORE, SYSTEM, Shell};
 use crate::{
     Result,
     state::State,
@@ -10,8 +10,6 @@ use crate::{
     view::{Access, Layout},
 };
 
-pub(super) const STORE: &str = "/nix/store";
-pub(super) const SYSTEM: &str = "/run/current-system";
 const CERTIFICATES: &str = "/etc/ssl/certs/ca-certificates.crt";
 
 pub(super) fn is_running() -> bool {

@@ -2,20 +2,16 @@
 
 use std::{
     fs::File,
-    io::{self, Write},
+    io::Write,
     path::{Path, PathBuf},
 };
 
-use runyard_sandbox::call::Call;
-use rustix::{
-    fs::{Mode, OFlags},
-    io::Errno,
-};
+use runyard_sandbox::call::{Call, Reply};
 use serde::Serialize;
 use serde_json::json;
 
 use super::{MAX_SIZE, script::VERSION};
-use crate::{Error, Result, backend::Answer};
+use crate::{Error, Result};
 
 /// Writes each line whole and unbuffered, before the guest sees the reply, so a crash loses none.
 pub(crate) struct Recorder {
@@ -41,24 +37,14 @@ enum Field<T> {
 }
 
 impl Recorder {
-    pub fn create(path: &Path, task: &str) -> Result<Self> {
-        // The path is often in the workspace, where an earlier run may have left a link or a FIFO.
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC | OFlags::CLOEXEC;
-        let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK;
-        let file = rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR)
-            .map_err(|errno| match errno {
-                Errno::LOOP | Errno::NXIO => {
-                    io::Error::other("a link or a pipe is in the trace's place. Give another path")
-                }
-                errno => errno.into(),
-            })
-            .map_err(Error::io(path))?;
-        let mut recorder = Self { file: file.into(), path: path.into(), size: 0 };
+    /// Starts a trace in `file`, which errors call `path`.
+    pub fn new(file: File, path: &Path, task: &str) -> Result<Self> {
+        let mut recorder = Self { file, path: path.into(), size: 0 };
         recorder.write(&json!({"runyard_trace": VERSION, "task": task}))?;
         Ok(recorder)
     }
 
-    pub fn call(&mut self, call: &Call, answer: &Answer) -> Result<()> {
+    pub fn call(&mut self, call: &Call, answer: &runyard_sandbox::Result<Reply>) -> Result<()> {
         let answer =
             answer.as_ref().map_or_else(|error| Field::Error(error.clone()), Field::Result);
         self.write(&Answered { call, answer })

@@ -4,7 +4,7 @@
 //! So a run cannot name a URL for the host to fetch, and the URLs that installers key their caches
 //! by are the same behind every door.
 
-use std::{fs::Metadata, io, os::unix::fs::MetadataExt, path::Path, sync::Arc};
+use std::{io, path::Path, sync::Arc};
 
 use bytes::BytesMut;
 use futures_util::{TryStreamExt, stream};
@@ -19,7 +19,12 @@ use percent_encoding::percent_decode_str;
 use tokio::io::AsyncReadExt;
 use url::Url;
 
-use super::{Index, Reuse, fetch, local_path, page};
+use super::{
+    fetch,
+    local::{local_path, version},
+    merged::{Index, Reuse},
+    page,
+};
 use crate::{
     Code, Error, Result,
     dispatch::blocking,
@@ -228,11 +233,6 @@ async fn local_file(index: &Index, path: &Path, request: &Parts) -> Result<Reply
     set(&mut reply, header::CONTENT_LENGTH, &metadata.len().to_string());
     set(&mut reply, header::CONTENT_TYPE, "application/octet-stream");
     Ok(cacheable(reply, request, &version(&metadata), "no-cache"))
-}
-
-/// Text that changes when a local file does.
-pub(super) fn version(file: &Metadata) -> String {
-    format!("{:x}-{:x}-{:x}", file.len(), file.ctime(), file.ctime_nsec())
 }
 
 /// The reply with its cache headers, or "not modified" if the client has this version.

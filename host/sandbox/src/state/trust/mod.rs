@@ -30,10 +30,10 @@ use rustix::{
 pub(crate) use self::identity::Identity;
 use self::{
     registry::Registry,
-    walk::{Missing, Stop},
+    walk::{Missing, Stop, Walked},
 };
 use super::{Held, Home, OwnPath};
-use crate::{Code, Error, Result, error::About};
+use crate::{Error, Result, error::About};
 
 /// Knows every tree that a sandbox can write, and those that the user's others can or could.
 #[derive(Debug, Clone, Default)]
@@ -56,6 +56,15 @@ impl Exposure {
     fn describe(&self) -> String {
         let who = if self.record.is_some() { "a sandbox can or could" } else { "the sandbox can" };
         format!("{}, which {who} write", self.tree.display())
+    }
+
+    fn refusal(&self, link: &Path, target: &Path) -> String {
+        format!(
+            "{} is a link in {}, so it is not followed. It leads to {target:?}: if that is what you \
+             mean, give the real path. Otherwise remove the link",
+            link.display(),
+            self.describe(),
+        )
     }
 
     fn way_to_forget(&self) -> String {
@@ -105,103 +114,98 @@ impl Trust {
 
     /// Holds a file or folder that no run has had a say in, nor in the way to it.
     pub fn trusted(&self, path: &Path) -> Result<Held> {
-        let mut steps = self.walk(path, Missing::Fail)?;
-        match self.exposure(&steps) {
+        let walked = self.resolve(path, Missing::Fail)?;
+        match self.exposure(walked.steps()) {
             Some(exposure) => Err(Error::invalid(format!(
                 "{} is in {}. Use one outside it{}",
                 path.display(),
                 exposure.describe(),
                 exposure.way_to_forget()
             ))),
-            None => Ok(steps.swap_remove(steps.len() - 1)),
+            None => Ok(walked.end),
         }
     }
 
     /// Whether a run has a say in what is at `path`, or in what will be once it is made.
     pub fn is_exposed(&self, path: &Path) -> bool {
-        let judge =
-            |path: &Path| match walk::walk(path, Missing::Fail, |steps| self.exposure(steps)) {
-                Ok(steps) => Some(self.exposure(&steps).is_some()),
-                Err(Stop::Link(..)) => Some(true),
-                Err(Stop::Io(_)) => None,
-            };
+        let judge = |path: &Path| match self.walk(path, Missing::Fail) {
+            Ok(walked) => Some(self.exposure(walked.steps()).is_some()),
+            Err(Stop::Link(..)) => Some(true),
+            Err(Stop::Io(_)) => None,
+        };
         std::path::absolute(path).is_ok_and(|path| path.ancestors().find_map(judge).unwrap_or(true))
     }
 
     /// Holds a file or folder, reached by no link that a run could have made.
     pub fn hold(&self, path: &Path) -> Result<Held> {
-        self.walk(path, Missing::Fail).map(|mut steps| steps.swap_remove(steps.len() - 1))
+        Ok(self.resolve(path, Missing::Fail)?.end)
     }
 
     /// The same for a folder, which is made if it is missing.
     pub fn make_folder(&self, path: &Path) -> Result<Held> {
-        let folder = self.walk(path, Missing::MakeFolder)?.pop().filter(Held::is_dir);
+        let folder = Some(self.resolve(path, Missing::MakeFolder)?.end).filter(Held::is_dir);
         folder.ok_or_else(|| Error::io(path.display(), Errno::NOTDIR))
     }
 
     /// The same for the folder in which the file at `path` is to be made, with the file's name.
     pub fn parent(&self, path: &Path) -> Result<(Held, OsString)> {
         let name = path.file_name().ok_or_else(|| Error::io(path.display(), Errno::ISDIR))?;
-        Ok((self.hold(&Path::new(".").join(path.parent().unwrap_or(path)))?, name.into()))
+        Ok((self.hold(&folder_of(path))?, name.into()))
     }
 
     /// Opens a file that the user named, to read.
-    pub fn open(&self, path: &Path) -> Result<File> {
-        self.hold_stream(path)?.open().about(path.display())
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        self.hold_stream(path)?.open()
     }
 
     /// Opens a file that the user named, to write. It is emptied, or made with `mode`.
-    pub fn create(&self, path: &Path, mode: u32) -> Result<File> {
+    pub fn create(&self, path: &Path, mode: u32) -> io::Result<File> {
         let flags = OFlags::WRONLY | OFlags::TRUNC;
-        match self.hold_stream(path) {
-            Err(error) if error.code() == Code::NotFound => {
-                let (folder, name) = self.parent(path)?;
+        match (self.hold_stream(path), path.file_name()) {
+            (Err(error), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
+                let folder = self.hold_stream(&folder_of(path))?;
                 let flags = flags | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-                fs::openat(folder, name, flags, Mode::from(mode))
-                    .map(File::from)
-                    .map_err(Into::into)
+                Ok(fs::openat(folder, name, flags, Mode::from(mode))?.into())
             }
-            held => held?.reopen(flags),
+            (held, _) => held?.reopen(flags),
         }
-        .about(path.display())
     }
 
     /// Holds a file to open. A FIFO that a run left would make the host wait for ever.
-    fn hold_stream(&self, path: &Path) -> Result<Held> {
-        let mut steps = self.walk(path, Missing::Fail)?;
-        let is_fifo = steps[steps.len() - 1].file_type() == FileType::Fifo;
-        match is_fifo.then(|| self.exposure(&steps)).flatten() {
-            Some(exposure) => Err(Error::new(
-                Code::NotAFile,
-                format!(
-                    "{} is a pipe in {}. Give another path",
-                    path.display(),
-                    exposure.describe()
-                ),
-            )),
-            None => Ok(steps.swap_remove(steps.len() - 1)),
+    fn hold_stream(&self, path: &Path) -> io::Result<Held> {
+        let walked = self.walk(path, Missing::Fail).map_err(|stop| match stop {
+            Stop::Io(error) => error,
+            Stop::Link(link, target, exposure) => {
+                io::Error::other(exposure.refusal(&link, &target))
+            }
+        })?;
+        let is_fifo = walked.end.file_type() == FileType::Fifo;
+        match is_fifo.then(|| self.exposure(walked.steps())).flatten() {
+            Some(exposure) => Err(io::Error::other(format!(
+                "it is a pipe in {}. Give another path",
+                exposure.describe()
+            ))),
+            None => Ok(walked.end),
         }
     }
 
-    fn walk(&self, path: &Path, missing: Missing) -> Result<Vec<Held>> {
-        walk::walk(path, missing, |steps| self.exposure(steps)).map_err(|stop| match stop {
+    fn resolve(&self, path: &Path, missing: Missing) -> Result<Walked> {
+        self.walk(path, missing).map_err(|stop| match stop {
             Stop::Io(error) => Error::io(path.display(), error),
-            Stop::Link(link, target, exposure) => Error::invalid(format!(
-                "{} is a link in {}, so it is not followed. It leads to {target:?}: if that is \
-                 what you mean, give the real path. Otherwise remove the link",
-                link.display(),
-                exposure.describe(),
-            )),
+            Stop::Link(link, target, exposure) => Error::invalid(exposure.refusal(&link, &target)),
         })
     }
 
+    fn walk(&self, path: &Path, missing: Missing) -> Result<Walked, Stop<Exposure>> {
+        walk::walk(path, missing, |walked| self.exposure(walked.steps()))
+    }
+
     /// The first of these folders and files that is the top of a writable tree.
-    fn exposure(&self, steps: &[Held]) -> Option<Exposure> {
-        steps.iter().find_map(|step| {
+    fn exposure<'a>(&self, mut steps: impl Iterator<Item = &'a Held>) -> Option<Exposure> {
+        steps.find_map(|step| {
             let found = |record| Some(Exposure { tree: step.path().into(), record });
-            let identity: io::Result<_> = Identity::of(step);
             // What cannot be examined is not trusted.
-            let Ok(identity) = identity else { return found(None) };
+            let Ok(identity) = Identity::of(step) else { return found(None) };
             let is_own = |(_, own): &(_, Identity)| {
                 (own.device, own.inode) == (identity.device, identity.inode)
             };
@@ -211,4 +215,8 @@ impl Trust {
             found(Some(self.homes.iter().find_map(|it| it.1.find(step.path(), identity))?))
         })
     }
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    Path::new(".").join(path.parent().unwrap_or(path))
 }

@@ -38,25 +38,47 @@ impl<Objection, E: Into<io::Error>> From<E> for Stop<Objection> {
     }
 }
 
-/// Resolves `path`, and returns each folder from the root down and then what it names. `object` is
-/// asked about the folders above each link.
+/// Where a walk has got to, and the folders above that.
+pub(super) struct Walked {
+    above: Vec<Held>,
+    pub end: Held,
+}
+
+impl Walked {
+    /// Each of them, from the root down.
+    pub fn steps(&self) -> impl Iterator<Item = &Held> {
+        self.above.iter().chain([&self.end])
+    }
+
+    fn down(&mut self, entry: Held) {
+        self.above.push(std::mem::replace(&mut self.end, entry));
+    }
+
+    /// Goes up one folder, and says whether there was one.
+    fn up(&mut self) -> bool {
+        self.above.pop().map(|folder| self.end = folder).is_some()
+    }
+}
+
+/// Resolves `path`. `object` is asked about the folder of each link.
 pub(super) fn walk<Objection>(
     path: &Path,
     missing: Missing,
-    object: impl Fn(&[Held]) -> Option<Objection>,
-) -> Result<Vec<Held>, Stop<Objection>> {
+    object: impl Fn(&Walked) -> Option<Objection>,
+) -> Result<Walked, Stop<Objection>> {
     if path.as_os_str().is_empty() {
         return Err(Errno::NOENT.into());
     }
     let root = fs::openat(fs::CWD, c"/", HANDLE, Mode::empty())?;
-    let (mut steps, mut links) = (vec![Held::new("/".into(), root)], 0);
+    let mut walked = Walked { above: Vec::new(), end: Held::new("/".into(), root) };
+    let mut links = 0;
     let mut pending = names(&std::path::absolute(path)?);
     while let Some(name) = pending.pop() {
         if name == ".." {
-            steps.truncate(steps.len().max(2) - 1);
+            walked.up();
             continue;
         }
-        let folder = &steps[steps.len() - 1];
+        let folder = &walked.end;
         let entry = Held::new(folder.path().join(&name), open(folder, &name, missing)?);
         match entry.file_type() {
             FileType::Symlink => {}
@@ -64,13 +86,13 @@ pub(super) fn walk<Objection>(
                 return Err(Errno::NOTDIR.into());
             }
             _ => {
-                steps.push(entry);
+                walked.down(entry);
                 continue;
             }
         }
         let target = fs::readlinkat(&entry, c"", Vec::new())?;
         let target = Path::new(OsStr::from_bytes(target.as_bytes()));
-        if let Some(objection) = object(&steps) {
+        if let Some(objection) = object(&walked) {
             return Err(Stop::Link(entry.path().into(), target.into(), objection));
         }
         links += 1;
@@ -78,15 +100,13 @@ pub(super) fn walk<Objection>(
             return Err(Errno::LOOP.into());
         }
         if let Some(stream) = nameless(folder, &name).filter(|_| pending.is_empty()) {
-            steps.push(stream);
+            walked.down(stream);
             break;
         }
-        if target.is_absolute() {
-            steps.truncate(1);
-        }
+        while target.is_absolute() && walked.up() {}
         pending.extend(names(target));
     }
-    Ok(steps)
+    Ok(walked)
 }
 
 /// The names in a path, last first.
