@@ -2,6 +2,7 @@
 //!
 //! The templates reach the WIT and the SDKs by links, which `cargo package` follows. It leaves out
 //! a folder that holds a `Cargo.toml` and obeys a `.gitignore`, so those go by other names.
+#![expect(clippy::disallowed_methods, reason = "a build reads its own sources")]
 
 use std::{env, fmt::Write, fs, io, path::Path};
 

@@ -2,6 +2,7 @@
 //!
 //! It calls rustc directly, since a nested cargo would break vendored builds. That is why the
 //! supervisor depends on nothing but std.
+#![expect(clippy::disallowed_methods, reason = "a build reads its own sources")]
 
 use std::{env, path::Path, process::Command};
 

@@ -147,6 +147,7 @@ fn mount(text: &str) -> anyhow::Result<Mount> {
     Ok(mount)
 }
 
+#[expect(clippy::disallowed_methods, reason = "the value is only passed on to runs")]
 fn variable(text: &str) -> anyhow::Result<(String, String)> {
     match text.split_once('=') {
         Some((name, value)) => Ok((name.into(), value.into())),

@@ -4,12 +4,13 @@
 
 mod commands;
 mod flags;
+mod hints;
 mod mcp;
 mod terminal;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::commands::{Context, exec, files, packages, run, serve, snapshot, upkeep};
@@ -75,7 +76,7 @@ impl Command {
             Self::Doctor => upkeep::doctor(context).await,
             Self::Reset(scope) => scope.reset(context),
             Self::Gc(scope) => scope.collect_garbage(context),
-            Self::Completions { shell } => upkeep::completions(shell),
+            Self::Completions { shell } => upkeep::completions(shell, Cli::command()),
         }
     }
 }
@@ -93,6 +94,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     // `exec` passes exit codes through, so its own failures take the one that `env` and Docker use.
     let failure = if matches!(command, Command::Exec(_)) { 125 } else { 1 };
     terminal::log_calls();
+    runyard_contract::hint::spell_hints_with(hints::as_flag);
     let context = Context::new(flags);
     let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let result = runtime.block_on(async {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use runyard_state::Trust;
 use tracing_subscriber::{
     filter::{LevelFilter, Targets},
     fmt::format::FmtSpan,
@@ -89,7 +90,7 @@ pub fn note(line: &str) {
 /// Has `RUNYARD_LOG=LEVEL` print Runyard's spans, each with its duration, on standard error.
 pub fn log_calls() {
     let Some(level) =
-        std::env::var("RUNYARD_LOG").ok().and_then(|level| level.parse::<LevelFilter>().ok())
+        Trust::settings().get("RUNYARD_LOG").and_then(|level| level.parse::<LevelFilter>().ok())
     else {
         return;
     };

@@ -73,13 +73,13 @@ impl Error {
 }
 
 /// Names the path or step that a system error concerns.
-pub trait About<T> {
+pub trait Context<T> {
     /// The same result, with `subject` at the start of an error's message.
-    fn about(self, subject: impl fmt::Display) -> Result<T>;
+    fn context(self, subject: impl fmt::Display) -> Result<T>;
 }
 
-impl<T, E: Into<io::Error>> About<T> for Result<T, E> {
-    fn about(self, subject: impl fmt::Display) -> Result<T> {
+impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
+    fn context(self, subject: impl fmt::Display) -> Result<T> {
         self.map_err(|error| Error::io(subject, error))
     }
 }

@@ -8,15 +8,17 @@
 mod macros;
 
 pub mod call;
+mod choices;
 mod codes;
 mod error;
-#[cfg(feature = "jail")]
-mod jail;
-mod perform;
+pub mod hint;
+mod json_budget;
+mod model;
+pub mod name;
 
+pub use choices::{Installer, Isolation, Network};
 pub use codes::Code;
-#[doc(hidden)]
-pub use error::About;
-pub use error::{Error, Result};
-#[doc(hidden)]
-pub use perform::Performer;
+pub use error::{Context, Error, Result};
+pub use hint::Hint;
+pub use json_budget::JsonBudget;
+pub use model::{ChatModel, PendingCompletion};

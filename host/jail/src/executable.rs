@@ -1,4 +1,8 @@
 //! Starting the embedded supervisor.
+#![expect(
+    clippy::disallowed_methods,
+    reason = "the program is embedded, and its copy lies in the cache"
+)]
 
 use std::{
     fs::{self, File},

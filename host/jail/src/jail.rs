@@ -27,7 +27,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Jail {
     supervisor: Supervisor,
-    door: TcpListener,
+    proxy_listener: TcpListener,
     features: Features,
     has_guards: bool,
 }
@@ -59,9 +59,9 @@ impl Jail {
         let setup = setup(spec)?;
         supervisor.control.send(&wire::frame(&setup), &[]).await?;
         match supervisor.control.message().await? {
-            Some((Started { failure: None, features }, Some(door))) => Ok(Self {
+            Some((Started { failure: None, features }, Some(proxy_listener))) => Ok(Self {
                 supervisor,
-                door: door.into(),
+                proxy_listener: proxy_listener.into(),
                 features,
                 has_guards: !setup.guards.is_empty(),
             }),
@@ -81,8 +81,8 @@ impl Jail {
 
     /// The one way out: a listener that runs reach on 127.0.0.1 at its port. Outside the namespaces
     /// tier it is on the host's loopback, where other local programs can reach it too.
-    pub fn door(&self) -> &TcpListener {
-        &self.door
+    pub fn proxy_listener(&self) -> &TcpListener {
+        &self.proxy_listener
     }
 
     /// Starts a command. One that cannot start says why on its standard error, and exits with 126 or 127.
@@ -200,6 +200,7 @@ fn setup(spec: &Spec) -> io::Result<Setup> {
     let filter = (spec.tier != Tier::None).then(|| seccomp::build(spec.tier, password));
     let (filter, brokered) = filter.unzip();
     // The tests use this to run as on an older kernel.
+    #[expect(clippy::disallowed_methods, reason = "the value is a number")]
     let max_landlock_abi =
         std::env::var("RUNYARD_MAX_LANDLOCK_ABI").ok().and_then(|abi| abi.parse().ok());
     Ok(Setup {

@@ -12,6 +12,10 @@
 //! - A [`reaper`] adopts the orphans of its run, and so can end the whole tree.
 //!
 //! Each of them ends all that is below it when its parent or child goes.
+#![expect(
+    clippy::disallowed_methods,
+    reason = "it opens the kernel's own files, and what the host has vetted"
+)]
 #![expect(unsafe_code, reason = "with only std to build on, system calls are declared by hand")]
 
 mod broker;

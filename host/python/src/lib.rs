@@ -7,6 +7,7 @@
 mod convert;
 mod failure;
 mod handle;
+mod hints;
 mod local;
 mod relay;
 mod threads;
@@ -25,6 +26,12 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        runyard_contract::hint::spell_hints_with(crate::hints::as_keyword);
+        Ok(())
+    }
 
     /// Runs the `runyard` command, and returns its exit code.
     #[pyfunction]

@@ -2,12 +2,13 @@
 
 use std::fs;
 
-use serde::Serialize;
-
-use crate::{
-    Isolation, Options, Sandbox,
+use runyard_contract::{
+    Isolation,
     call::{Program, RunOptions},
 };
+use serde::Serialize;
+
+use crate::{Options, Sandbox};
 
 /// How one tier fares here.
 #[derive(Debug, Clone, Serialize)]
@@ -72,7 +73,7 @@ async fn try_tier(options: Options) -> Result<Vec<String>, String> {
         return Err(format!("Python exits with {}: {}", outcome.exit_code, outcome.stderr.trim()));
     }
 
-    let (info, features) = (sandbox.info(), sandbox.core.enclosure.jail.features());
+    let (info, features) = (sandbox.info(), sandbox.core.executor.features());
     let mut findings = vec![
         format!("Python {} at {}", info.python_version, info.python),
         match features.landlock_abi {
@@ -92,6 +93,7 @@ async fn try_tier(options: Options) -> Result<Vec<String>, String> {
     Ok(findings)
 }
 
+#[expect(clippy::disallowed_methods, reason = "no run can write /proc")]
 fn advice(isolation: Isolation) -> Vec<String> {
     if isolation == Isolation::Landlock {
         return vec![

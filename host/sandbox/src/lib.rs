@@ -26,31 +26,27 @@ pub mod call;
 
 mod dispatch;
 mod doctor;
-mod enclosure;
-mod error;
-mod files;
-mod interpreter;
-mod limits;
-mod log;
-mod model;
-mod net;
+mod home;
+mod interfaces;
+mod mounts;
+mod open;
 mod options;
-mod packages;
 mod process;
 mod sandbox;
 mod serve;
 mod snapshots;
-mod state;
-mod sync;
-mod system;
-mod view;
+mod upkeep;
 
 pub use dispatch::{Action, Approval, Ending, Event, Listener, Observer};
 pub use doctor::{Diagnosis, diagnose};
-pub use error::{Code, Error, Result};
-pub use model::{ChatModel, PendingCompletion};
-pub use options::{Installer, Isolation, Mount, Network, Options};
+pub use home::Home;
+pub use options::{Mount, Options};
+pub use runyard_contract::{
+    ChatModel, Code, Error, Installer, Isolation, Network, PendingCompletion, Result,
+};
 pub use sandbox::{Info, Sandbox};
 pub use serve::{Fault, Server, serve};
-pub use snapshots::public::*;
-pub use state::{Collected, Home};
+pub use snapshots::{
+    Applied, OrphanedSnapshot, Proposal, RestoreOptions, Restored, Review, UnsavedWork,
+};
+pub use upkeep::Collected;

@@ -2,14 +2,11 @@
 //!
 //! After a change here, run `cargo xtask generate` for Python, Node and the reference page.
 
-use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf};
 
-use runyard_contract::{named, options};
-use runyard_jail::Tier;
+use runyard_contract::{Installer, Isolation, Network, call::Interface, options};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::call::Interface;
 
 options! {
     /// How to open a sandbox. For every limit, 0 means none.
@@ -66,37 +63,45 @@ options! {
     }
 }
 
-/// A limit as given, or its default, where 0 means none.
-fn limit(given: Option<u64>, default: u64) -> Option<u64> {
-    Some(given.unwrap_or(default)).filter(|&limit| limit > 0)
-}
-
+/// Each crate's share of the options.
 impl Options {
-    /// The time limit of a run or cell that asked for `given`.
-    pub(crate) fn run_timeout(&self, given: Option<u64>) -> Option<Duration> {
-        limit(given.or(self.timeout_ms), 120_000).map(Duration::from_millis)
+    pub(crate) fn paths(&self) -> runyard_state::Paths<'_> {
+        runyard_state::Paths {
+            home: self.home.as_deref(),
+            workspace: self.workspace.as_deref(),
+            venv: self.venv.as_deref(),
+            mounts: self.mounts.iter().flatten().map(|it| (&*it.source, it.writable)).collect(),
+        }
     }
 
-    /// The cap on each stream of a run or cell that asked for `given`.
-    pub(crate) fn output_cap(&self, given: Option<u64>) -> usize {
-        let cap = limit(given.or(self.max_output), 500 << 10);
-        cap.and_then(|cap| cap.try_into().ok()).unwrap_or(usize::MAX)
+    pub(crate) fn system(&self) -> runyard_exec::system::Needs {
+        runyard_exec::system::Needs {
+            paths: Vec::new(),
+            host_network: self.network == Some(Network::Host),
+            nix_packages: self.nix_packages.clone().unwrap_or_default(),
+        }
     }
 
-    pub(crate) fn memory_limit(&self) -> Option<u64> {
-        limit(self.max_memory, 4 << 30)
+    pub(crate) fn limits(&self) -> runyard_exec::LimitSettings {
+        runyard_exec::LimitSettings {
+            timeout_ms: self.timeout_ms,
+            max_output: self.max_output,
+            max_memory: self.max_memory,
+            max_processes: self.max_processes,
+            max_disk: self.max_disk,
+            lifetime_ms: self.lifetime_ms,
+        }
     }
 
-    pub(crate) fn process_limit(&self) -> Option<u64> {
-        limit(self.max_processes, 512)
-    }
-
-    pub(crate) fn disk_limit(&self) -> Option<u64> {
-        limit(self.max_disk, 0)
-    }
-
-    pub(crate) fn lifetime(&self) -> Option<Duration> {
-        limit(self.lifetime_ms, 0).map(Duration::from_millis)
+    pub(crate) fn venv_settings(&self) -> runyard_venv::Settings {
+        runyard_venv::Settings {
+            python: self.python.clone(),
+            requirements: self.packages.clone().unwrap_or_default(),
+            installer: self.installer,
+            is_external: self.venv.is_some(),
+            starts_cold: self.warm_start == Some(false),
+            preload: self.preload.clone().unwrap_or_default(),
+        }
     }
 }
 
@@ -131,55 +136,3 @@ impl Mount {
         Self { path: Some(path.into()), ..self }
     }
 }
-
-/// How processes are confined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Isolation {
-    /// Own namespaces and root, with seccomp and Landlock.
-    Namespaces,
-    /// Landlock and seccomp alone, for machines that refuse user namespaces.
-    Landlock,
-    /// No confinement at all.
-    None,
-}
-
-impl Isolation {
-    pub(crate) fn tier(self) -> Tier {
-        match self {
-            Self::Namespaces => Tier::Namespaces,
-            Self::Landlock => Tier::Landlock,
-            Self::None => Tier::None,
-        }
-    }
-}
-
-/// What runs may reach.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Network {
-    /// Only the sandbox's own servers.
-    None,
-    /// Downloads from the user's package index.
-    #[default]
-    Packages,
-    /// That, and any public address.
-    Public,
-    /// The host's network, unfiltered.
-    Host,
-}
-
-/// The program that installs packages.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Installer {
-    /// uv.
-    Uv,
-    /// pip.
-    Pip,
-}
-
-named!(Isolation, Network, Installer);

@@ -1,4 +1,5 @@
 //! Everything that a sandbox is asked to do passes its listeners.
+#![expect(clippy::disallowed_methods, reason = "tests make their own files")]
 
 use std::{
     future::pending,

@@ -1,4 +1,5 @@
 //! Forks and reviews through the Rust API.
+#![expect(clippy::disallowed_methods, reason = "tests make their own files")]
 
 use futures_util::future::try_join_all;
 use runyard_sandbox::{

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, fmt, path::Path};
 
 use runyard_sandbox::{Home, Sandbox};
+use runyard_state::Trust;
 use serde::{Serialize, Serializer, ser::SerializeMap};
 use wasmtime::{Config, Engine, Trap, WasmBacktrace, component::Component};
 use wasmtime_wasi::I32Exit;
@@ -26,6 +27,7 @@ const FRAMES: usize = 8;
 #[derive(Clone)]
 pub struct Agent {
     linked: AgentPre<Guest>,
+    home: Home,
 }
 
 /// What an agent that ran to its end returned and printed.
@@ -70,7 +72,8 @@ impl Agent {
     ) -> Result<Self> {
         let source = source.as_ref().to_owned();
         let name = source.display().to_string();
-        let bytes = blocking(move || source::read(&source)).await?;
+        let known = home.clone();
+        let bytes = blocking(move || source::read(&source, || Trust::of(known.folders()))).await?;
         Self::prepare(name, bytes, home, compiling).await
     }
 
@@ -102,7 +105,8 @@ impl Agent {
     /// first call that is not the trace's, or another result, is [`Error::Diverged`].
     pub async fn replay(&self, trace: impl AsRef<Path>, options: AgentOptions) -> Result<Finished> {
         let path = trace.as_ref().to_owned();
-        let player = blocking(move || Player::open(&path)).await?;
+        let home = self.home.clone();
+        let player = blocking(move || Player::open(&path, || Trust::of(home.folders()))).await?;
         let task = player.task().to_owned();
         self.drive(Backend::Replay(player), &task, &options).await
     }
@@ -133,7 +137,7 @@ impl Agent {
             invalid("needs an import that this release of Runyard does not offer", error)
         })?;
         let linked = AgentPre::new(linked).map_err(|error| invalid(NOT_AN_AGENT, error))?;
-        Ok(Self { linked })
+        Ok(Self { linked, home: home.clone() })
     }
 
     async fn drive(

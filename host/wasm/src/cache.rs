@@ -1,19 +1,17 @@
 //! Compiled components, kept in Runyard's cache.
 
 use std::{
-    fs,
     hash::{DefaultHasher, Hash, Hasher},
     io::Write,
-    path::PathBuf,
 };
 
 use runyard_sandbox::Home;
-use tempfile::NamedTempFile;
+use runyard_state::OwnPath;
 use wasmtime::{Engine, component::Component};
 
 /// The place of one component, as one version and configuration of wasmtime compiles it.
 pub(crate) struct Slot {
-    folder: PathBuf,
+    folder: OwnPath,
     name: String,
 }
 
@@ -22,7 +20,7 @@ impl Slot {
         let mut compiler = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut compiler);
         let name = format!("{}-{:016x}.cwasm", blake3::hash(bytes), compiler.finish());
-        Self { folder: home.cache().join("components"), name }
+        Self { folder: home.folders().cache().join("components"), name }
     }
 
     /// The compiled component, unless it is missing or wasmtime refuses it.
@@ -43,8 +41,8 @@ impl Slot {
     }
 
     fn write(&self, component: &Component) -> wasmtime::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        let mut file = NamedTempFile::new_in(&self.folder)?;
+        self.folder.make_folder()?;
+        let mut file = self.folder.draft_file()?;
         file.write_all(&component.serialize()?)?;
         // After a power cut, a name must not lead to half of its machine code.
         file.as_file().sync_all()?;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use runyard_state::Trust;
 use wac_graph::{CompositionGraph, EncodeOptions, PlugError, types::Package};
 
 use crate::{Error, Result, source};
@@ -14,7 +15,7 @@ const PROVIDER: &[u8] = include_bytes!("../agents/provider.wasm");
 /// names, or else forwards to the `runyard serve` that started the runtime.
 pub fn compose(source: impl AsRef<Path>) -> Result<Vec<u8>> {
     let source = source.as_ref();
-    plug(&source::read(source)?).map_err(|fault| {
+    plug(&source::read(source, Trust::of_user)?).map_err(|fault| {
         Error::InvalidAgent(format!("{} cannot be composed: {fault}", source.display()))
     })
 }

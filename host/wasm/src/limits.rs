@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use runyard_contract::Hint;
 use wasmtime::{Engine, ResourceLimiter, component::ResourceTableError};
 
 use crate::{AgentOptions, Error, Result};
@@ -35,9 +36,10 @@ impl Budget {
                 Ok(())
             }
             None => Err(Error::LimitExceeded(format!(
-                "the agent passed its limit of {} MiB {}. Raise it with --agent-memory",
+                "the agent passed its limit of {} MiB {}. Raise it with {}",
                 self.limit as f64 / f64::from(1 << 20),
-                self.what
+                self.what,
+                Hint::agent("max_memory")
             ))),
         }
     }
@@ -100,16 +102,18 @@ pub(crate) async fn timed<T>(
         computed += start.elapsed();
         if poll.is_pending() && computed > options.compute_limit() {
             return Poll::Ready(Err(Error::LimitExceeded(format!(
-                "the agent computed for more than its limit of {} s. Raise it with --agent-compute",
-                options.compute_limit().as_secs_f64()
+                "the agent computed for more than its limit of {} s. Raise it with {}",
+                options.compute_limit().as_secs_f64(),
+                Hint::agent("max_compute_ms")
             ))));
         }
         poll.map(Ok)
     });
     tokio::time::timeout(options.timeout(), metered).await.map_err(|_| {
         Error::LimitExceeded(format!(
-            "the agent ran for more than its limit of {} s. Raise it with --agent-timeout",
-            options.timeout().as_secs_f64()
+            "the agent ran for more than its limit of {} s. Raise it with {}",
+            options.timeout().as_secs_f64(),
+            Hint::agent("timeout_ms")
         ))
     })?
 }

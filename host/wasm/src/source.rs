@@ -3,9 +3,11 @@
 use std::{
     borrow::Cow,
     fs::File,
-    io::{ErrorKind, Read},
+    io::{self, ErrorKind, Read},
     path::Path,
 };
+
+use runyard_state::Trust;
 
 use crate::{Error, Result};
 
@@ -18,15 +20,25 @@ const BUILT_IN: [(&str, &[u8]); 2] = [
 /// wasmtime does not bound the work of compiling, so the size of its input is bounded here.
 const MAX_SIZE: u64 = 256 << 20;
 
+/// Finds out which trees sandboxes can write. That can fail, and a built-in agent does not need it.
+pub(crate) trait FindTrust: FnOnce() -> runyard_sandbox::Result<Trust> {}
+
+impl<F: FnOnce() -> runyard_sandbox::Result<Trust>> FindTrust for F {}
+
+/// Opens a file that the user named.
+pub(crate) fn open(path: &Path, trust: impl FindTrust) -> io::Result<File> {
+    trust().map_err(io::Error::other)?.open(path)
+}
+
 /// The component that `source` names: a built-in agent, or else a file.
-pub(crate) fn read(source: &Path) -> Result<Cow<'static, [u8]>> {
+pub(crate) fn read(source: &Path, trust: impl FindTrust) -> Result<Cow<'static, [u8]>> {
     // Compared as text: `./runner` is the way to name a file that is called like a built-in.
     if let Some((_, bytes)) = BUILT_IN.iter().find(|(name, _)| source.as_os_str() == *name) {
         return Ok(Cow::Borrowed(bytes));
     }
     let name = source.display();
     let mut bytes = Vec::new();
-    match File::open(source).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)) {
+    match open(source, trust).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             let built_in = BUILT_IN.map(|(name, _)| name).join(", ");
             return Err(Error::NotFound(format!(

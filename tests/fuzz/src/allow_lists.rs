@@ -1,14 +1,14 @@
 //! Allow-lists, and the destinations that runs ask for. Nothing is looked up or sent.
 
-#[path = "../../../host/sandbox/src/net/address.rs"]
+#[path = "../../../host/net/src/address.rs"]
 mod address;
-#[path = "../../../host/sandbox/src/net/rules.rs"]
+#[path = "../../../host/net/src/rules.rs"]
 mod rules;
 
 use address::Scope;
 use rules::{Destination, Rules};
 
-use crate::{Code, Network};
+use runyard_contract::{Code, Network};
 
 /// Reads the input as a rule, and on a second line a host to judge by it.
 pub fn check(input: &[u8]) {
@@ -35,7 +35,8 @@ pub fn check(input: &[u8]) {
         // What a refusal tells the user to allow must then let the destination through.
         None => {
             let refusal = to.refusal(Network::Packages, None);
-            if let Some((_, advised)) = refusal.split_once("to reach it, use --allow ") {
+            if let Some((_, advised)) = refusal.split_once("to reach it, use `allow: [\"") {
+                let advised = advised.trim_end_matches("\"]`");
                 let rules = Rules::new(Network::Packages, &[advised.into()]).unwrap();
                 assert!(rules.grant(&to).is_some(), "{refusal}");
             }

@@ -1,6 +1,6 @@
 //! Reports from the interpreter, which a cell can forge.
 
-#[path = "../../../host/sandbox/src/interpreter/wire.rs"]
+#[path = "../../../host/venv/src/interpreter/wire.rs"]
 mod wire;
 
 use wire::{Terms, parse};

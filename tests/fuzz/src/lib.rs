@@ -1,6 +1,6 @@
 //! What must hold for each of Runyard's parsers, whatever the input. Each `check` panics if not.
 //!
-//! The parsers are private, so their source files are compiled here, under the module names that
+//! Most parsers are private, so their source files are compiled here, under the module names that
 //! they expect. That also keeps wasmtime and the HTTP stack out of the build.
 #![expect(dead_code, reason = "a parser's file also has what only its crate uses")]
 
@@ -12,16 +12,11 @@ pub mod snapshots;
 pub mod supervisor;
 pub mod traces;
 
-mod stand_ins;
-#[path = "../../../host/sandbox/src/view/mod.rs"]
+mod scratch;
+#[path = "../../../host/fs/src/view/mod.rs"]
+#[expect(unused_imports, reason = "its export list serves its own crate")]
 mod view;
 
-use runyard_contract::{self as error, Code, Error, Result, call};
-use stand_ins::{Isolation, Network};
-
-mod state {
-    pub(crate) use crate::{
-        paths::{Held, Trust},
-        stand_ins::state::*,
-    };
+mod own {
+    pub use runyard_state::OwnPath;
 }

@@ -1,18 +1,22 @@
 //! The manifest of a state folder.
 
-#[path = "../../../host/sandbox/src/state/manifest.rs"]
+#[path = "../../../host/state/src/manifest.rs"]
 mod manifest;
 
 use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt};
 
 use manifest::Manifest;
 use serde_json::Value;
+use runyard_contract::{Code, name};
 
-use crate::{Code, state::State, view::name};
+use crate::scratch::Scratch;
+
+
+
 
 /// Reads the input as a manifest, and stores it in one as the workspace's path.
 pub fn check(input: &[u8]) {
-    let state = State::new();
+    let state = Scratch::new();
     fs::write(state.folder().join("manifest.json"), input).unwrap();
     let json: Value = serde_json::from_slice(input).unwrap_or_default();
     match Manifest::read(state.folder()) {

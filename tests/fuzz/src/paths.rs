@@ -1,50 +1,14 @@
 //! Paths, as callers spell them and as links hold them. They are resolved and never opened.
 
-use std::{
-    ffi::OsStr,
-    fs,
-    os::{
-        fd::OwnedFd,
-        unix::{
-            ffi::OsStrExt,
-            fs::{MetadataExt, symlink},
-        },
-    },
-    path::{Component, Path, PathBuf},
-    sync::Arc,
-};
+use std::{ffi::OsStr, fs, os::unix::{ffi::OsStrExt, fs::{MetadataExt, symlink}}, path::{Component, Path}};
 
-use rustix::fs::{Mode, OFlags};
+use runyard_contract::{Isolation, name};
+use runyard_state::Trust;
 
-use crate::{
-    Isolation, Result,
-    error::About,
-    state::State,
-    view::{Access, Last, Layout, name},
-};
+use crate::{view::{Access, Last, Layout}, scratch::Scratch};
 
-/// Stands in for host trust, which vets nothing here.
-pub(crate) struct Trust;
 
-/// Stands in for a path that it has opened.
-pub(crate) struct Held(PathBuf, Arc<OwnedFd>);
 
-impl Trust {
-    pub fn hold(&self, path: &Path) -> Result<Held> {
-        let handle = rustix::fs::open(path, OFlags::PATH, Mode::empty()).about(path.display())?;
-        Ok(Held(path.into(), handle.into()))
-    }
-}
-
-impl Held {
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-
-    pub fn handle(&self) -> &Arc<OwnedFd> {
-        &self.1
-    }
-}
 
 /// Reads the input as a path, and on a second line the target of the link `l`.
 pub fn check(input: &[u8]) {
@@ -52,8 +16,8 @@ pub fn check(input: &[u8]) {
     assert_eq!(name::decode(&name::encode(whole)), whole);
 
     // `o` is beside the mounts, where the kernel would take `..` to lead.
-    let state = State::new();
-    let real = |path| state.folder().join(path);
+    let state = Scratch::new();
+    let real = |path| state.folder().join(path).to_path_buf();
     for folder in ["o", "s", "w", "w/d", "r"] {
         fs::create_dir(real(folder)).unwrap();
     }
@@ -64,7 +28,7 @@ pub fn check(input: &[u8]) {
     // The kernel refuses an empty target, or one with a NUL. Then there is no link.
     let _ = symlink(lines.next().unwrap_or_default(), real("w/l"));
 
-    let held = |path| Trust.hold(&real(path)).unwrap();
+    let held = |path| Trust::default().hold(&real(path)).unwrap();
     let mut layout = Layout::new(Isolation::Namespaces, &held("s")).unwrap();
     layout.mount(&held("r"), "/r", Access::Read).unwrap();
     let workdir = layout.mount(&held("w"), "/w", Access::Write).unwrap();

@@ -1,13 +1,8 @@
 //! The records and folder listings of snapshots.
 
-#[path = "../../../host/sandbox/src/snapshots/store/record.rs"]
-mod record;
-#[path = "../../../host/sandbox/src/snapshots/store/tree.rs"]
-mod tree;
-
 use std::path::{Component, Path};
 
-use record::Record;
+use runyard_snapshots::{record::{self, Record}, tree};
 
 /// Reads the input as a listing and as a record.
 pub fn check(input: &[u8]) {

@@ -1,8 +1,9 @@
 //! `runyard compose`.
 
-use std::{fs, path::PathBuf};
+use std::{io::Write, path::PathBuf};
 
 use anyhow::{Context as _, ensure};
+use runyard_state::Trust;
 use serde_json::json;
 
 use super::Context;
@@ -21,12 +22,14 @@ impl Args {
         let composed = runyard_wasm::compose(&self.agent)?;
         let output = self.output.display().to_string();
         // The composed agent cannot run on Runyard's own host, so it must not replace the original.
-        let same = self
-            .output
-            .canonicalize()
-            .is_ok_and(|output| self.agent.canonicalize().is_ok_and(|agent| agent == output));
+        let trust = Trust::of_user()?;
+        let real = |path| trust.hold(path).ok().map(|held| held.path().to_owned());
+        let same = real(&self.output).is_some_and(|output| real(&self.agent) == Some(output));
         ensure!(!same, "{output} is the agent itself. Give another name to -o");
-        fs::write(&self.output, &composed).context(output.clone())?;
+        trust
+            .create(&self.output, 0o666)
+            .and_then(|mut file| file.write_all(&composed))
+            .context(output.clone())?;
         context.show(&json!({"path": output, "size": composed.len()}), |_| {
             let file = shlex::try_quote(&output).unwrap_or_default();
             let invoke = format!(r#"--invoke 'run("TASK")' {file}"#);

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::Context as _;
 use runyard_sandbox::{
-    Code, Error,
+    Code, Error, Sandbox,
     call::{
         Bytes, Edit, Entry, Files, Found, Hits, Kind, Occurrences, Page, PageOptions, SearchOptions,
     },
@@ -165,7 +165,7 @@ impl Args {
                 context.show(&files.read_page(path, options).await?, page_bytes)
             }
             Action::Write { path, text, from } => {
-                done(files.write_bytes(path, content(text, from).await?).await?)
+                done(files.write_bytes(path, content(&sandbox, text, from).await?).await?)
             }
             Action::Create { path, text } => {
                 done(files.create(path, text.unwrap_or_default()).await?)
@@ -222,10 +222,15 @@ impl Search {
 }
 
 /// What to write: the text, else the file, else standard input.
-async fn content(text: Option<String>, from: Option<PathBuf>) -> anyhow::Result<Bytes> {
+async fn content(
+    sandbox: &Sandbox,
+    text: Option<String>,
+    from: Option<PathBuf>,
+) -> anyhow::Result<Bytes> {
+    let trust = sandbox.trust().clone();
     let read = move || match (text, from) {
         (Some(text), _) => Ok(text.into_bytes()),
-        (_, Some(file)) => read_whole(File::open(&file), &file.display().to_string()),
+        (_, Some(file)) => read_whole(trust.open(&file), &file.display().to_string()),
         _ => read_whole(io::stdin().as_fd().try_clone_to_owned().map(File::from), "standard input"),
     };
     Ok(Bytes(tokio::task::spawn_blocking(read).await??))

@@ -1,12 +1,13 @@
 //! `runyard new`.
 
 use std::{
-    fs, io,
+    io::Write,
     path::{Path, PathBuf},
 };
 
 use anyhow::Context as _;
 use runyard_sandbox::{Code, Error};
+use runyard_state::Trust;
 use serde_json::json;
 
 use super::Context;
@@ -26,14 +27,16 @@ pub struct Args {
 impl Args {
     pub async fn run(self, context: &Context) -> anyhow::Result<u8> {
         let shown = self.path.display().to_string();
-        if is_taken(&self.path).with_context(|| format!("cannot use {shown}"))? {
+        let trust = Trust::of_user()?;
+        let names = trust.make_folder(&self.path)?.names();
+        if names.with_context(|| format!("cannot use {shown}"))?.iter().any(|name| name != ".git") {
             let message = format!("{shown} is not empty. Name a new folder");
             return Err(Error::new(Code::AlreadyExists, message).into());
         }
         for (path, content) in TEMPLATES {
             if let Ok(name) = Path::new(path).strip_prefix(&self.lang) {
                 let path = self.path.join(name);
-                write(&path, content)
+                write(&trust, &path, content)
                     .with_context(|| format!("cannot write {}", path.display()))?;
             }
         }
@@ -44,15 +47,7 @@ impl Args {
     }
 }
 
-fn is_taken(folder: &Path) -> io::Result<bool> {
-    match fs::read_dir(folder) {
-        Ok(mut names) => Ok(names.any(|name| !name.is_ok_and(|name| name.file_name() == ".git"))),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        Err(error) => Err(error),
-    }
-}
-
-fn write(path: &Path, content: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(path, content)
+fn write(trust: &Trust, path: &Path, content: &str) -> anyhow::Result<()> {
+    path.parent().map(|folder| trust.make_folder(folder)).transpose()?;
+    Ok(trust.create(path, 0o666)?.write_all(content.as_bytes())?)
 }

@@ -1,7 +1,7 @@
 //! `runyard run --review`: the agent works on a fork, and the user decides what becomes of its work.
 
 use std::{
-    io::{self, Write},
+    io::{self, BufRead, Read, Write},
     sync::Arc,
 };
 
@@ -100,7 +100,9 @@ async fn ask(difference: &Difference) -> anyhow::Result<bool> {
     // What was typed while the agent worked is no answer. Only a terminal has such input to drop.
     let _ = tcflush(io::stdin(), QueueSelector::IFlush);
     write!(io::stderr(), "Apply these changes? [y/N] ")?;
-    let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose()).await?;
+    let answer =
+        tokio::task::spawn_blocking(|| io::stdin().lock().take(4096).lines().next().transpose())
+            .await?;
     let answer = answer.ok().flatten().unwrap_or_default();
     Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
 }

@@ -1,6 +1,5 @@
 //! `runyard reset`, `gc`, `doctor` and `completions`.
 
-use clap::CommandFactory;
 use indicatif::HumanBytes;
 use runyard_sandbox::{Home, diagnose};
 use serde_json::json;
@@ -67,9 +66,9 @@ pub async fn doctor(context: &Context) -> anyhow::Result<u8> {
     Ok(u8::from(!tiers.iter().any(|tier| tier.works)))
 }
 
-pub fn completions(shell: clap_complete::Shell) -> anyhow::Result<u8> {
+pub fn completions(shell: clap_complete::Shell, mut command: clap::Command) -> anyhow::Result<u8> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut crate::Cli::command(), "runyard", &mut script);
+    clap_complete::generate(shell, &mut command, "runyard", &mut script);
     terminal::print(script)?;
     Ok(0)
 }

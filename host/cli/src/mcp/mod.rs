@@ -2,7 +2,6 @@
 //! into calls, and [`answer`] puts the replies in words.
 
 mod answer;
-mod json_budget;
 mod tools;
 mod transport;
 

@@ -13,14 +13,13 @@ use rmcp::{
         async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH},
     },
 };
+use runyard_contract::JsonBudget;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, Stdout},
     sync::mpsc,
 };
-
-use super::json_budget::JsonBudget;
 
 const BUFFER: usize = 64 << 10;
 const MAX_ID: usize = 1024;

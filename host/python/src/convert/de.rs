@@ -11,7 +11,7 @@ use serde::de::{
     Visitor, value::MapAccessDeserializer,
 };
 
-use super::Error;
+use super::error::Error;
 
 /// Reads `None`, a bool, a number, text or a path, bytes, a dict, or any other iterable.
 pub(super) struct Reader<'py>(pub Bound<'py, PyAny>);

@@ -9,7 +9,7 @@ use serde::ser::{
     Error as _, Impossible, Serialize, SerializeSeq, SerializeStruct, SerializeTuple, Serializer,
 };
 
-use super::Error;
+use super::error::Error;
 
 type Written<'py> = Result<Bound<'py, PyAny>, Error>;
 

@@ -1,18 +1,7 @@
 //! What turns the generated table of operations into Rust.
 
-/// Keeps other crates from carrying a call out without [`Sandbox::call`](crate::Sandbox::call),
-/// which applies the grants.
-///
-/// ```compile_fail
-/// # use runyard_sandbox::{Sandbox, call::Call};
-/// fn bypass(sandbox: &Sandbox, call: Call) {
-///     let _ = call.perform(sandbox);
-/// }
-/// ```
-pub(crate) struct Admitted;
-
-/// For each operation, a typed method on [`crate::Sandbox`], and the way to its implementation:
-/// the function of its own name in the module of its interface's name.
+/// For each operation, a typed method on [`crate::Sandbox`], and the way to its implementation,
+/// which [`crate::interfaces`] gives.
 macro_rules! methods {
     ($(
         $(#[$interface_doc:meta])*
@@ -22,11 +11,12 @@ macro_rules! methods {
             fn $function:ident($($param:ident: $type:ty),*) -> $output:ty;
         )*}
     )*) => {
-        impl runyard_contract::Performer<super::macros::Admitted> for $crate::Sandbox {
-            async fn carry_out(&self, call: Call) -> $crate::Result<Reply> {
+        impl $crate::Sandbox {
+            /// Carries out a call that the grants and the listeners allow.
+            pub(crate) async fn perform(&self, call: Call) -> $crate::Result<Reply> {
                 match call {
                     $($(Call::$variant { $($param),* } => {
-                        $crate::$accessor::$function(self, $($param),*).await.map(Reply::$variant)
+                        $crate::interfaces::$accessor(self).$function($($param),*).await.map(Reply::$variant)
                     })*)*
                     newer => Err($crate::Error::new(
                         $crate::Code::Unavailable,

@@ -5,14 +5,13 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
+use runyard_contract::{Code, Error, Result};
+use runyard_net::{Gate, Passing, Report, Request};
+use runyard_state::lock;
+
 use super::{
     event::{Action, Ending, Event, Listener},
     observer::{Observer, Observing},
-};
-use crate::{
-    Code, Error, Result,
-    net::{Gate, Passing, Report, Request},
-    sync::lock,
 };
 
 /// One attachment of a listener. It lasts as long as a handle has it.

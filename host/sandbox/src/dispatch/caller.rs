@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use runyard_contract::{ChatModel, call::Interface};
+
 use super::{audience::Audience, event::Event, grants::Grants};
-use crate::{ChatModel, call::Interface};
 
 #[derive(Clone, Default)]
 pub(crate) struct Caller {
@@ -17,6 +18,13 @@ pub(crate) struct Caller {
 }
 
 impl Caller {
+    /// The first handle to a sandbox whose options deny these interfaces.
+    pub fn new(denied: impl Iterator<Item = Interface>) -> Self {
+        let mut caller = Self::default();
+        denied.for_each(|interface| caller.grants.deny(interface));
+        caller
+    }
+
     /// Shows a line of a long operation.
     pub fn progress(&self, line: &str) {
         self.event.iter().for_each(|event| self.audience.progress(event, line));

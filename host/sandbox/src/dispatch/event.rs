@@ -2,7 +2,7 @@
 
 use std::{future::ready, path::PathBuf, pin::Pin};
 
-use crate::{
+use runyard_contract::{
     Error, Result,
     call::{Call, Reply},
 };
@@ -40,6 +40,14 @@ pub enum Action {
         earlier: String,
         /// The snapshot after them.
         later: String,
+    },
+    /// Going back to a snapshot, by `Sandbox::restore_snapshot`.
+    #[non_exhaustive]
+    Restore {
+        /// The snapshot's id.
+        snapshot: String,
+        /// Whether the changes since are deleted without being saved.
+        discard: bool,
     },
     /// Adding a snapshot from an archive.
     #[non_exhaustive]

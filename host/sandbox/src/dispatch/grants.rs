@@ -1,6 +1,6 @@
 //! Which interfaces a handle may use.
 
-use crate::{
+use runyard_contract::{
     Code, Error, Result,
     call::{Call, Interface},
 };

@@ -1,18 +1,22 @@
 //! Calling through a handle, and making handles that differ in their grants and listeners.
 
-use std::sync::Arc;
+use std::{pin::Pin, sync::Arc};
 
+use runyard_contract::{
+    ChatModel, Result,
+    call::{Call, Interface, Reply},
+};
 use tracing::Instrument;
 
 use super::{
     event::{Action, Ending, Listener},
     observer::Observer,
 };
-use crate::{
-    ChatModel, Result, Sandbox,
-    call::{Call, Interface, Reply},
-    dispatch::Erased,
-};
+use crate::Sandbox;
+
+/// A future whose code is compiled here once. That of an `async fn` would be compiled again, with
+/// all that it awaits, in every crate that calls it.
+pub(crate) type Erased<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
 impl Sandbox {
     /// Carries out one operation. Dropping the future cancels it, and ends any run it started.
@@ -97,7 +101,7 @@ impl Sandbox {
                     announcement.approve().await?;
                     handle.caller.event = Some(Arc::clone(&announcement.event));
                 }
-                call.perform(&handle).await
+                handle.perform(call).await
             };
             let reply = reply.await;
             announcement.into_iter().for_each(|it| it.end(Ending::Answered(&reply)));

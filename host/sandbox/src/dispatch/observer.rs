@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::event::{Action, Ending, Event, Listener};
-use crate::{
+use runyard_contract::{
     Result,
     call::{Call, Reply},
 };
+
+use super::event::{Action, Ending, Event, Listener};
 
 /// Watches the calls made through a `Sandbox` handle, to show progress or to record a trace. A
 /// [`Listener`] also hears of forks and connections, and can refuse.

@@ -2,12 +2,12 @@
 
 use std::{io, mem};
 
+use runyard_contract::{Context, JsonBudget, Result};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt};
 
-use super::{Fault, INVALID_REQUEST, PARSE_ERROR, json_budget::JsonBudget, malformed};
-use crate::{Code, Error, Result, error::About};
+use super::fault::{Fault, INVALID_REQUEST, PARSE_ERROR, malformed};
 
 /// Room for the largest file that can be read whole, in base64.
 const MAX_LINE: usize = 256 << 20;
@@ -43,7 +43,7 @@ impl<Input: AsyncBufRead + Unpin> Requests<Input> {
 
     pub async fn next(&mut self) -> Result<Option<Result<Request, Refusal>>> {
         loop {
-            let more = self.read_line().await.about("reading requests")?;
+            let more = self.read_line().await.context("reading requests")?;
             let line = mem::take(&mut self.line);
             if mem::take(&mut self.overlong) {
                 let fault = too_large("is longer than 256 MiB");
@@ -86,8 +86,7 @@ fn admit(line: &[u8]) -> Result<Request, Refusal> {
 }
 
 fn too_large(how: &str) -> Fault {
-    let error = Error::new(Code::TooLarge, format!("the request {how}. Send the data in parts"));
-    Fault { number: INVALID_REQUEST, ..error.into() }
+    Fault::oversized(format!("the request {how}. Send the data in parts"))
 }
 
 /// A request's id, found without building any other part of it.

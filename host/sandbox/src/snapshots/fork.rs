@@ -1,43 +1,35 @@
 //! Opening a new sandbox as a copy of another.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::Path, sync::Arc};
 
+use runyard_contract::{Code, Context, Error, Result, name};
+use runyard_fs::Folder;
+use runyard_snapshots::{
+    Store, apply,
+    capture::Capture,
+    git::{self, GIT},
+    record::{Content, Records},
+    sweep,
+    tree::{Hash, Node},
+};
+use runyard_state::{OwnPath, State, blocking};
+use runyard_venv::base;
 use serde_json::Value;
 
 use super::{
-    orphans::Orphan,
+    orphans,
     present::Source,
     scope,
-    store::{
-        Store, apply,
-        capture::Capture,
-        git::{self, GIT},
-        record::{Content, Records},
-        sweep,
-        tree::{Hash, Node},
-    },
     unfinished::Marker,
     venv::{other_python, pythons, with_own_base},
 };
-use crate::{
-    Code, Error, Options, Result, Sandbox,
-    dispatch::blocking,
-    error::About,
-    packages::base,
-    sandbox::Core,
-    state::State,
-    view::{Folder, name},
-};
+use crate::{Options, Sandbox, dispatch::Action, sandbox::Core};
 
 /// What a fork is filled with.
-pub(crate) struct Seed {
+pub(crate) struct ForkContent {
     parent: Arc<Core>,
-    /// The sandbox that has the snapshot, if it is not the parent.
-    orphan: Option<Orphan>,
+    /// The state folder that has the snapshot: the parent's, or that of a workspace that is gone.
+    source: OwnPath,
     store: Store,
     content: Content,
     /// Whether the fork links to the snapshot's shared base, and has no copy of it.
@@ -61,34 +53,32 @@ impl Sandbox {
     }
 
     async fn fork_from(&self, id: Option<String>, given: Options) -> Result<Sandbox> {
-        self.core.check_open()?;
-        let (parent, wanted) = (Arc::clone(&self.core), id.clone());
-        let orphan = match wanted.filter(|id| !Records::of(parent.state.folder()).has(id)) {
-            Some(id) => {
-                let home = self.home().clone();
-                blocking(move || Orphan::holding(&home, &id)).await?
-            }
-            None => None,
+        let action = Action::Fork { snapshot: id.clone() };
+        let fork = async {
+            let (parent, wanted) = (Arc::clone(&self.core), id.clone());
+            let own = parent.state.folder().clone();
+            let folder = match wanted.filter(|id| !Records::of(&own).has(id)) {
+                Some(id) => {
+                    let home = parent.state.home().clone();
+                    blocking(move || orphans::holding(&home, &id)).await?.unwrap_or(own)
+                }
+                None => own,
+            };
+            let source = Source::new(self, id).await?;
+            let store = Store::acquire(&folder).await?;
+            let (content, options) =
+                blocking(move || ForkContent::new(parent, folder, store, source, given)).await?;
+            Ok(Sandbox::open_with(options, Some(content)).await?.inheriting(self))
         };
-        let source = Source::new(self, id).await?;
-        let store =
-            Store::acquire(orphan.as_ref().map_or(parent.state.folder(), Orphan::folder)).await?;
-        let (seed, options) =
-            blocking(move || Seed::new(parent, orphan, store, source, given)).await?;
-        let fork = Sandbox::open_with(options, Some(seed)).await?;
-        // What was denied to this handle alone stays denied.
-        let by_option = self.core.options.deny.as_ref().map_or(0, Vec::len);
-        let mut fork = fork.denying(self.caller.denied.iter().skip(by_option).copied());
-        fork.caller.model = self.caller.model.clone();
-        Ok(fork)
+        self.act(action, fork).await
     }
 }
 
-impl Seed {
+impl ForkContent {
     /// Readies the fork's content in the store, and returns it with the fork's options.
     fn new(
         parent: Arc<Core>,
-        orphan: Option<Orphan>,
+        folder: OwnPath,
         mut store: Store,
         source: Source,
         given: Options,
@@ -101,13 +91,11 @@ impl Seed {
         let is_present = matches!(source, Source::Present(_));
         let mut capture = Capture::new(&mut store);
         let mut content = source.content(&parent, &mut capture)?;
-        content.workspace = with_git(&parent, orphan.is_none(), &mut capture, &content)?;
+        content.workspace =
+            with_git(&parent, folder == *parent.state.folder(), &mut capture, &content)?;
         if !shares_base {
-            let shared: Option<PathBuf> = match &orphan {
-                Some(orphan) => orphan.base_packages(parent.state.home()),
-                None => base::packages_of(&parent.state).map(|it| it.to_path_buf()),
-            };
-            content.venv = with_own_base(&mut capture, content.venv, shared.as_deref())?;
+            let shared = base::packages_of(parent.state.home(), &folder);
+            content.venv = with_own_base(&mut capture, content.venv, shared.as_ref())?;
         }
         // The next fork then finds all in place, and no more than one such state is ever kept.
         if is_present && capture.keep() {
@@ -115,30 +103,33 @@ impl Seed {
             let _ = sweep::sweep(&store, Some(&content));
         }
         if options.python.is_none() {
-            let own = || parent.python.executable.to_string_lossy().into();
+            let own = || parent.venv.python().executable.to_string_lossy().into();
             options.python = Some(other_python(&parent, &store, content.venv)?.unwrap_or_else(own));
         }
-        Ok((Self { parent, orphan, store, content, shares_base }, options))
+        Ok((Self { parent, source: folder, store, content, shares_base }, options))
+    }
+
+    /// The sandbox that is being forked.
+    pub(crate) fn parent(&self) -> &Core {
+        &self.parent
     }
 
     /// Fills the workspace and venv of the sandbox that is being opened, before anything is mounted.
-    pub(crate) fn plant(mut self, state: &State) -> Result<()> {
+    pub(crate) fn write(mut self, state: &State) -> Result<()> {
         let folders = scope::unmounted(state, Vec::new(), Vec::new());
         // An empty folder that was opened before has a venv already.
         let venv = Capture::new(&mut self.store).tree(&folders.venv, "the venv", Vec::new())?;
-        if !pythons(&self.store, venv).about("the venv")?.is_empty() {
+        if !pythons(&self.store, venv).context("the venv")?.is_empty() {
             let message = format!(
                 "{} has packages already. Fork into a new folder",
-                state.workspace().display()
+                state.workspace().path().display()
             );
             return Err(Error::new(Code::NotEmpty, message));
         }
-        match &self.orphan {
-            _ if !self.shares_base => {}
-            Some(orphan) => orphan.share_base(state.folder())?,
-            None => base::share_with(&self.parent.state, state.own())?,
+        if self.shares_base {
+            base::share_with(state.home(), &self.source, state.folder())?;
         }
-        let workspace = self.store.put_tree(&Default::default()).about("the snapshots")?;
+        let workspace = self.store.put_tree(&Default::default()).context("the snapshots")?;
         let present = Content { workspace, venv, packages: Default::default(), git: None };
         Marker::Fork.set(state)?;
         apply::apply(&self.store, &folders, &present, &self.content)?;
@@ -147,8 +138,12 @@ impl Seed {
 }
 
 fn check_empty(folder: &Path, parent: &State) -> Result<()> {
-    let is_parents = folder.canonicalize().is_ok_and(|folder| folder == parent.workspace());
-    if is_parents || fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
+    let held = match parent.trust().hold(folder) {
+        Err(error) if error.code() == Code::NotFound => return Ok(()),
+        held => held?,
+    };
+    if held.path() == parent.workspace().path() || held.names().is_ok_and(|names| !names.is_empty())
+    {
         let message = format!("{} is in use. Fork into a new or empty folder", folder.display());
         return Err(Error::new(Code::NotEmpty, message));
     }
@@ -161,7 +156,9 @@ fn inherit(parent: &Core, mut given: Options) -> Result<Options> {
     (own.workspace, own.venv, own.packages, own.python) = (None, None, None, None);
     own.expose.iter_mut().for_each(|ports| ports.retain(|port| !port.contains(':')));
     for path in own.read_only.iter_mut().flatten() {
-        if let Ok(below) = Path::new(&name::decode(path)).strip_prefix(parent.state.workspace()) {
+        if let Ok(below) =
+            Path::new(&name::decode(path)).strip_prefix(parent.state.workspace().path())
+        {
             *path = name::encode(Path::new(".").join(below));
         }
     }
@@ -174,11 +171,11 @@ fn inherit(parent: &Core, mut given: Options) -> Result<Options> {
     );
     let mut fields = serde_json::Map::new();
     for options in [own, given] {
-        if let Value::Object(set) = serde_json::to_value(options).about("the options")? {
+        if let Value::Object(set) = serde_json::to_value(options).context("the options")? {
             fields.extend(set);
         }
     }
-    let mut options: Options = serde_json::from_value(fields.into()).about("the options")?;
+    let mut options: Options = serde_json::from_value(fields.into()).context("the options")?;
     (options.workspace, options.venv, options.home, options.mounts) = paths;
     Ok(options)
 }
@@ -192,7 +189,7 @@ fn with_git(
     capture: &mut Capture<'_>,
     content: &Content,
 ) -> Result<Hash> {
-    let has_its_own = match git::get(capture.store, content.workspace).about("the snapshots")? {
+    let has_its_own = match git::get(capture.store, content.workspace).context("the snapshots")? {
         Some(Node::Unsaved) => false,
         saved if content.git.is_some() => matches!(saved, Some(Node::Folder { .. })),
         _ => scope::grants_git(parent),
@@ -204,5 +201,5 @@ fn with_git(
     let present = present.ok().filter(|_| is_parents);
     let listing = present.map(|git| capture.tree(git, GIT, Vec::new())).transpose()?;
     let node = listing.map(|listing| Node::Folder { mode: 0o755, listing });
-    git::set(capture.store, content.workspace, node).about("the snapshots")
+    git::set(capture.store, content.workspace, node).context("the snapshots")
 }

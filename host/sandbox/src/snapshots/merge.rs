@@ -2,12 +2,14 @@
 
 use std::io;
 
+use runyard_contract::{Context, Result, call::Snapshot};
+use runyard_snapshots::{Store, git, merge, record::Content};
+
 use super::{
     restore::{self, RestoreOptions},
     scope,
-    store::{Store, git, merge, record::Content},
 };
-use crate::{Result, Sandbox, call::Snapshot, error::About, sandbox::Core};
+use crate::{Sandbox, dispatch::Action, sandbox::Core};
 
 /// What [`Sandbox::apply_changes`] did.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -28,15 +30,20 @@ impl Sandbox {
     /// Makes here the changes that lead from the snapshot `earlier` to `later`, and keeps whatever
     /// else has changed here since `earlier`. In all other ways it is like a restore.
     pub async fn apply_changes(&self, earlier: &str, later: &str) -> Result<Applied> {
+        let action = Action::Apply { earlier: earlier.into(), later: later.into() };
+        self.act(action, self.merge(earlier, later)).await
+    }
+
+    async fn merge(&self, earlier: &str, later: &str) -> Result<Applied> {
         let label = format!("before applying {later}");
         let ids = [earlier, later].map(String::from);
         let plan = move |core: &Core, store: &mut Store, ours: &Content| {
             let [base, theirs] = ids.each_ref().map(|id| store.records().read(id));
             let (base, mut theirs) = (base?.content, theirs?.content);
             let git_left_out =
-                leave_out_git(core, store, &base, &mut theirs).about("the snapshots")?;
+                leave_out_git(core, store, &base, &mut theirs).context("the snapshots")?;
             let trees = [&base, ours, &theirs].map(|content| content.workspace);
-            let (workspace, conflicts) = merge::merge(store, trees).about("the snapshots")?;
+            let (workspace, conflicts) = merge::merge(store, trees).context("the snapshots")?;
             // A venv is taken whole or not at all, and only for a change that a diff shows.
             let is_wanted = theirs.packages != base.packages && theirs.packages != ours.packages;
             let is_free = ours.packages == base.packages;

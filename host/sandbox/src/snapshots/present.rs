@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{
-    scope,
-    store::{
-        Store,
-        capture::Capture,
-        record::{Content, Packages},
-    },
+use runyard_contract::{Code, Error, Hint, Result};
+use runyard_snapshots::{
+    Store,
+    capture::Capture,
+    record::{Content, Packages},
 };
-use crate::{
-    Code, Error, Result, Sandbox, dispatch::blocking, packages, sandbox::Core, state::Lock,
-};
+use runyard_state::{Lock, blocking};
+
+use super::scope;
+use crate::{Sandbox, sandbox::Core};
 
 /// The present state, with installs held off.
 pub(super) struct Present {
@@ -22,9 +21,10 @@ pub(super) struct Present {
 
 impl Present {
     pub async fn hold(sandbox: &Sandbox) -> Result<Self> {
-        let installs = Lock::acquire(&sandbox.core.state.lock_path("packages")).await?;
+        let installs = Lock::acquire(&sandbox.core.venv.lock_path()).await?;
         // A venv that is too broken to list must still be saved, so that it can be replaced.
-        let packages = packages::list(sandbox).await.unwrap_or_default();
+        let venv = Arc::clone(&sandbox.core.venv);
+        let packages = blocking(move || venv.installed()).await.unwrap_or_default();
         let packages = packages.into_iter().map(|it| (it.name, it.version)).collect();
         Ok(Self { packages, _installs: installs })
     }
@@ -58,7 +58,7 @@ pub(super) async fn with_store<T: Send + 'static>(
     work: impl FnOnce(&Core, &mut Store) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let core = Arc::clone(&sandbox.core);
-    core.check_open()?;
+    core.state.check_open()?;
     let mut store = Store::acquire(core.state.folder()).await?;
     blocking(move || work(&core, &mut store)).await
 }
@@ -66,10 +66,13 @@ pub(super) async fn with_store<T: Send + 'static>(
 /// Snapshots must not be a way round the disk limit. Twice the limit leaves room to save a full
 /// sandbox and then to go back.
 pub(super) fn check_room(core: &Core, store: &Store) -> Result<()> {
-    match core.options.disk_limit() {
+    match core.options.max_disk.filter(|&limit| limit > 0) {
         Some(limit) if store.size()? > limit.saturating_mul(2) => Err(Error::new(
             Code::NoSpace,
-            "snapshots take over twice the sandbox's disk limit. Delete some, or raise --max-disk",
+            format!(
+                "snapshots take over twice the sandbox's disk limit. Delete some, or raise {}",
+                Hint::sandbox("max_disk")
+            ),
         )),
         _ => Ok(()),
     }

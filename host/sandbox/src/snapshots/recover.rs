@@ -1,17 +1,20 @@
 //! Dealing, at each open, with what an interrupted program left.
 
+use runyard_contract::{Code, Context, Result, name};
+use runyard_snapshots::{
+    Store, apply,
+    capture::Capture,
+    journal::Journal,
+    merge,
+    record::{Content, Records},
+};
+use runyard_state::State;
+
 use super::{
     scope,
-    store::{
-        Store, apply,
-        capture::Capture,
-        journal::Journal,
-        merge,
-        record::{Content, Records},
-    },
     unfinished::{self, Marker},
 };
-use crate::{Code, Options, Result, error::About, state::State, view::name};
+use crate::Options;
 
 /// Finishes a restore that was interrupted, and returns what the user must be told. Runs before
 /// anything is mounted. Only state from a newer release keeps the sandbox from opening.
@@ -52,7 +55,7 @@ fn resume(state: &State, options: &Options, records: &Records, journal: &Journal
             Err(full) if full.code() == Code::NoSpace => Err(full),
             // Any other failure would come again, so it is told once.
             applied => {
-                folders.sync().about("the workspace")?;
+                folders.sync().context("the workspace")?;
                 Journal::remove(records).map(|()| applied)
             }
         }
@@ -78,10 +81,10 @@ fn remaining(
     let states = [&journal.before, present, &journal.target];
     let mut target = present.clone();
     target.workspace =
-        merge::resume(store, states.map(|it| it.workspace)).about("the snapshots")?;
+        merge::resume(store, states.map(|it| it.workspace)).context("the snapshots")?;
     // This open may name another venv, which the restore was not meant for.
-    if name::decode(&journal.venv) == state.venv() {
-        target.venv = merge::resume(store, states.map(|it| it.venv)).about("the snapshots")?;
+    if name::decode(&journal.venv) == state.venv().path() {
+        target.venv = merge::resume(store, states.map(|it| it.venv)).context("the snapshots")?;
     }
     Ok(target)
 }

@@ -5,30 +5,29 @@
 
 use std::{io, path::Path, sync::Arc};
 
+use runyard_contract::{
+    Code, Context, Error, Result,
+    call::{Call, Snapshot},
+    name,
+};
+use runyard_snapshots::{
+    Folders, Store, apply,
+    capture::Capture,
+    discard,
+    git::{self, GIT},
+    journal::Journal,
+    record::{Content, GitOwner},
+    tree::Node,
+};
+use runyard_state::blocking;
+
 use super::{
     present::{Present, check_room, with_store},
     scope,
-    store::{
-        Folders, Store, apply,
-        capture::Capture,
-        discard,
-        git::{self, GIT},
-        journal::Journal,
-        record::{Content, GitOwner},
-        tree::Node,
-    },
     unfinished::Marker,
     venv::check_python,
 };
-use crate::{
-    Code, Error, Result, Sandbox,
-    call::{Interface, Snapshot},
-    dispatch::blocking,
-    error::About,
-    packages::venv,
-    sandbox::Core,
-    view::name,
-};
+use crate::{Sandbox, dispatch::Action, sandbox::Core};
 
 /// How [`Sandbox::restore_snapshot`] goes about it.
 #[derive(Debug, Clone, Default)]
@@ -52,11 +51,9 @@ pub struct Restored {
 impl Sandbox {
     /// Like `snapshots().restore`, with choices and a report that are for the host alone.
     pub async fn restore_snapshot(&self, id: &str, options: RestoreOptions) -> Result<Restored> {
-        if !self.grants(Interface::Snapshots) {
-            let message = "`snapshots` is not granted in this sandbox. Do without it";
-            return Err(Error::new(Code::Denied, message));
-        }
-        restore_with(self, id.into(), options).await
+        self.caller.grants.check(&Call::SnapshotsRestore { id: id.into() })?;
+        let action = Action::Restore { snapshot: id.into(), discard: options.discard };
+        self.act(action, restore_with(self, id.into(), options)).await
     }
 }
 
@@ -80,7 +77,7 @@ pub(super) async fn replace<T: Send + 'static>(
     options: RestoreOptions,
     plan: impl Fn(&Core, &mut Store, &Content) -> Result<(Content, T)> + Clone + Send + 'static,
 ) -> Result<(Restored, T)> {
-    sandbox.core.check_open()?;
+    sandbox.core.state.check_open()?;
     if !scope::is_writable(&sandbox.core)? {
         let message = "the workspace is read-only, so it cannot be restored. Fork it instead";
         return Err(Error::new(Code::PermissionDenied, message));
@@ -90,7 +87,7 @@ pub(super) async fn replace<T: Send + 'static>(
     let (trial, packages) = (plan.clone(), present.packages.clone());
     let wanted = with_store(sandbox, move |core, store| {
         check_room(core, store)?;
-        let nothing = store.put_tree(&Default::default()).about("the snapshots")?;
+        let nothing = store.put_tree(&Default::default()).context("the snapshots")?;
         let (target, _) = trial(
             core,
             store,
@@ -101,7 +98,7 @@ pub(super) async fn replace<T: Send + 'static>(
     .await?;
     let state = Arc::clone(&sandbox.core.state);
     let alone = blocking(move || state.alone()).await?;
-    sandbox.core.enclosure.end_runs().await;
+    sandbox.core.executor.end_runs().await;
 
     let waiting = Arc::new(());
     let caller = Arc::downgrade(&waiting);
@@ -117,7 +114,7 @@ pub(super) async fn replace<T: Send + 'static>(
         let before = capture.folders(&folders, present.packages.clone()).map_err(unsavable)?;
         let (mut target, more) = plan(core, capture.store, &before)?;
         let git_changed = settle_git(core, capture.store, &folders, &before, &mut target)
-            .about("the snapshots")?;
+            .context("the snapshots")?;
         if git_changed && folders.watches_git {
             label += ", which changed .git";
         }
@@ -134,7 +131,7 @@ pub(super) async fn replace<T: Send + 'static>(
             version: undo.version,
             before,
             target,
-            venv: name::encode(core.state.venv()),
+            venv: name::encode(core.state.venv().path()),
             unsaved: folders.unsaved.iter().map(name::encode).collect(),
             fixed: folders.fixed.iter().map(name::encode).collect(),
             undo: Some(undo.id.clone()),
@@ -143,8 +140,8 @@ pub(super) async fn replace<T: Send + 'static>(
         journal.write(store.records(), is_durable)?;
         let applied = apply::apply(store, &folders, &journal.before, &journal.target)
             .map_err(|error| Error::new(error.code(), format!("restored all but {error}")));
-        let repaired = venv::repair(core);
-        let synced = if is_durable { folders.sync().about("the workspace") } else { Ok(()) };
+        let repaired = core.venv.repair();
+        let synced = if is_durable { folders.sync().context("the workspace") } else { Ok(()) };
         // The journal goes after a failure too: the caller is told, and chooses what comes next.
         let closed = Journal::remove(store.records()).and(Marker::Discard.clear(&core.state));
         drop((alone, present));

@@ -2,18 +2,19 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use runyard_contract::{Context, Error, Result, call::Difference};
+use runyard_snapshots::{capture::Capture, git, patch, record::GitOwner};
 use tokio::sync::OnceCell;
 
 use super::{
-    calls,
+    calls::SnapshotCalls,
     merge::{Applied, leave_out_git},
     present::{Present, with_store},
     scope,
-    store::{capture::Capture, git, patch, record::GitOwner},
     unfinished::ReviewSlot,
-    venv::with_own_base,
+    venv::{shared_base, with_own_base},
 };
-use crate::{Error, Options, Result, Sandbox, call::Difference, error::About, packages::base};
+use crate::{Options, Sandbox};
 
 /// Work in progress on a fork.
 ///
@@ -73,7 +74,7 @@ impl Sandbox {
             let message = "a review's fork is temporary. Leave out `workspace`, `venv` and `home`";
             return Err(Error::invalid(message));
         }
-        let earlier = calls::take(self, Some("before a review".into())).await?.id;
+        let earlier = SnapshotCalls(self).take(Some("before a review".into())).await?.id;
         let fork = self.fork_snapshot(&earlier, options).await?;
         let slot = ReviewSlot::reserve(&self.core.state, &fork.core.state)?;
         Ok(Review { sandbox: self.clone(), fork, earlier, slot, outcome: OnceCell::new() })
@@ -93,7 +94,10 @@ impl Review {
             saved.map_err(|cause| UnsavedWork { cause, folder: self.keep() })
         };
         let outcome = self.outcome.get_or_init(save).await;
-        if !outcome.as_ref().is_err_and(|kept| kept.folder == self.fork.core.state.workspace()) {
+        if !outcome
+            .as_ref()
+            .is_err_and(|kept| kept.folder == self.fork.core.state.workspace().path())
+        {
             self.fork.close().await;
         }
         outcome.clone()
@@ -101,21 +105,21 @@ impl Review {
 
     async fn save(&self) -> Result<Proposal> {
         let (fork, earlier) = (Arc::clone(&self.fork.core), self.earlier.clone());
-        fork.check_open()?;
-        fork.enclosure.end_runs().await;
+        fork.state.check_open()?;
+        fork.executor.end_runs().await;
         let present = Present::hold(&self.fork).await?;
         let (later, git_left_out) = with_store(&self.sandbox, move |core, store| {
             let mut capture = Capture::new(store);
             let mut content = capture.folders(&scope::of(&fork)?, present.packages.clone())?;
-            let shared = base::packages_of(&fork.state);
-            if shared != base::packages_of(&core.state) {
-                content.venv = with_own_base(&mut capture, content.venv, shared.as_deref())?;
+            let shared = shared_base(&fork.state);
+            if shared != shared_base(&core.state) {
+                content.venv = with_own_base(&mut capture, content.venv, shared.as_ref())?;
             }
             drop(present);
             content.git = (!scope::grants_git(core)).then_some(GitOwner::Other);
             let began = store.records().read(&earlier)?.content.workspace;
             let git_left_out = content.git.is_some()
-                && git::is_changed(store, began, content.workspace).about("the snapshots")?;
+                && git::is_changed(store, began, content.workspace).context("the snapshots")?;
             let later = store.commit(Some("proposed in a review".into()), content)?.id;
             // The fork is about to be deleted.
             if scope::is_durable(core) {
@@ -133,14 +137,14 @@ impl Review {
         self.slot.keep().unwrap_or_else(|_| {
             // A temporary sandbox that is never closed is never deleted.
             std::mem::forget(self.fork.clone());
-            self.fork.core.state.workspace().into()
+            self.fork.core.state.workspace().path().into()
         })
     }
 }
 
 impl Drop for Review {
     fn drop(&mut self) {
-        if !self.outcome.initialized() && self.fork.core.check_open().is_ok() {
+        if !self.outcome.initialized() && self.fork.core.state.check_open().is_ok() {
             self.keep();
         }
     }
@@ -153,7 +157,7 @@ impl Proposal {
         with_store(&self.sandbox, move |core, store| {
             let [earlier, later] = ids.map(|id| store.records().read(&id));
             let (earlier, mut later) = (earlier?.content, later?.content);
-            leave_out_git(core, store, &earlier, &mut later).about("the snapshots")?;
+            leave_out_git(core, store, &earlier, &mut later).context("the snapshots")?;
             patch::difference(store, &earlier, &later)
         })
         .await
@@ -171,7 +175,7 @@ impl Proposal {
 
     /// Deletes the two snapshots, and with them the work.
     pub async fn discard(&self) -> Result<()> {
-        calls::delete(&self.sandbox, self.later.clone()).await?;
-        calls::delete(&self.sandbox, self.earlier.clone()).await
+        SnapshotCalls(&self.sandbox).delete(self.later.clone()).await?;
+        SnapshotCalls(&self.sandbox).delete(self.earlier.clone()).await
     }
 }

@@ -1,19 +1,10 @@
 //! What marks an act as begun, so that one that is interrupted is not taken for whole.
 
-use std::{
-    fs::{self, File},
-    io,
-    os::unix::fs::symlink,
-    path::{Path, PathBuf},
-};
+use std::{io, path::PathBuf};
 
-use super::store::record::Records;
-use crate::{
-    Result,
-    error::About,
-    state::{BOXES, Lock, State, make_private, remove_tree},
-    view::name,
-};
+use runyard_contract::{Context, Result, name};
+use runyard_snapshots::record::Records;
+use runyard_state::{Lock, OwnPath, State, presence_lock};
 
 /// In the state folder of a fork under review, a link to where that folder goes if it is to be kept.
 const KEEP_AT: &str = "review";
@@ -31,11 +22,11 @@ pub(super) enum Marker {
 
 impl Marker {
     pub fn set(self, state: &State) -> Result<()> {
-        File::create(self.path(state)).map(drop).about(state.folder().display())
+        self.path(state).write("").context(state.folder().display())
     }
 
     pub fn clear(self, state: &State) -> Result<()> {
-        remove_tree(&self.path(state)).about(state.folder().display())
+        self.path(state).remove_all()
     }
 
     pub fn notices(state: &State) -> Vec<String> {
@@ -50,7 +41,7 @@ impl Marker {
         set.map(|(_, notice)| notice.into()).collect()
     }
 
-    fn path(self, state: &State) -> PathBuf {
+    fn path(self, state: &State) -> OwnPath {
         state.folder().join(match self {
             Self::Fork => "forking",
             Self::Discard => "discarding",
@@ -60,67 +51,67 @@ impl Marker {
 
 /// The place where a sandbox keeps the state folder of a fork whose work could not be saved.
 pub(super) struct ReviewSlot {
-    fork: PathBuf,
-    slot: PathBuf,
+    fork: OwnPath,
+    slot: OwnPath,
 }
 
 impl ReviewSlot {
     /// Makes the place now, so that a move into it needs no free space.
     pub fn reserve(parent: &State, fork: &State) -> Result<Self> {
         let slot = reviews(parent.folder()).join(fork.id());
-        make_private(&slot)?;
-        symlink(&slot, fork.folder().join(KEEP_AT)).about(fork.folder().display())?;
-        Ok(Self { fork: fork.folder().into(), slot })
+        slot.make_folder()?;
+        fork.folder().join(KEEP_AT).link_to(&slot).context(fork.folder().display())?;
+        Ok(Self { fork: fork.folder().clone(), slot })
     }
 
     /// Moves the fork's state here, and returns the new path of its workspace.
     pub fn keep(&self) -> io::Result<PathBuf> {
-        fs::rename(&self.fork, &self.slot).map(|()| self.slot.join(WORKSPACE))
+        self.fork.rename(&self.slot).map(|()| self.slot.join(WORKSPACE).to_path_buf())
     }
 
     /// Gives the place up, once the work is in a snapshot.
     pub fn release(&self) {
-        let _ = fs::remove_file(self.fork.join(KEEP_AT));
-        let _ = fs::remove_dir(&self.slot);
+        let _ = self.fork.join(KEEP_AT).remove_file();
+        let _ = self.slot.remove_empty_folder();
     }
 }
 
 /// Moves a state folder that no program has open to its [`ReviewSlot`], if it has one. Says whether
 /// the folder holds such work, and so must not be removed.
-pub(crate) fn keep_if_under_review(folder: &Path) -> bool {
-    let Ok(slot) = fs::read_link(folder.join(KEEP_AT)) else { return false };
+pub(crate) fn keep_if_under_review(folder: &OwnPath) -> bool {
+    let Ok(slot) = folder.join(KEEP_AT).link_target() else { return false };
     // The slot is gone if the user has deleted the parent's snapshots.
-    !fs::rename(folder, slot).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+    !folder.rename(&slot).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 /// Whether the state folder keeps, or has a place for, the work of a review.
-pub(super) fn has_reviews(folder: &Path) -> bool {
-    fs::read_dir(reviews(folder)).is_ok_and(|mut slots| slots.next().is_some())
+pub(super) fn has_reviews(folder: &OwnPath) -> bool {
+    reviews(folder).entries().is_ok_and(|slots| !slots.is_empty())
 }
 
 /// Names the work of each review that did not finish, after keeping that of any that was killed.
 pub(super) fn review_notices(state: &State) -> Vec<String> {
     let mut notices = Vec::new();
-    for slot in fs::read_dir(reviews(state.folder())).into_iter().flatten().flatten() {
-        let fork = state.home().state().join(BOXES).join(slot.file_name());
+    for slot in reviews(state.folder()).entries().into_iter().flatten() {
+        let fork = state.home().sandbox(slot.file_name().unwrap_or_default());
         if fork.exists() {
-            let Ok(Some(_unused)) = Lock::attempt(&fork.join("open.lock")) else { continue };
+            let Ok(Some(_unused)) = Lock::attempt(&presence_lock(&fork)) else { continue };
             keep_if_under_review(&fork);
         }
-        let work = slot.path().join(WORKSPACE);
+        let work = slot.join(WORKSPACE);
         match work.try_exists() {
-            Ok(false) if !fork.exists() => _ = remove_tree(&slot.path()),
+            Ok(false) if !fork.exists() => _ = slot.remove_all(),
             Ok(false) => {}
             _ => notices.push(format!(
                 "a review did not finish, and its work is in {}. Move or delete that folder when \
                  you have what you need",
-                name::encode(work)
+                name::encode(&*work)
             )),
         }
     }
     notices
 }
 
-fn reviews(folder: &Path) -> PathBuf {
+fn reviews(folder: &OwnPath) -> OwnPath {
     Records::of(folder).home().join("reviews")
 }

@@ -1,29 +1,35 @@
 //! What a saved venv needs: a series of Python, and perhaps a shared base.
 
-use std::{ffi::OsStr, io, path::Path};
+use std::{ffi::OsStr, io};
 
-use super::{
-    scope::open_ambient,
-    store::{
-        Store,
-        capture::Capture,
-        tree::{Hash, Node},
-    },
+use runyard_contract::{Code, Context, Error, Result};
+use runyard_snapshots::{
+    Store,
+    capture::Capture,
+    tree::{Hash, Node},
 };
-use crate::{Code, Error, Result, error::About, packages::base, sandbox::Core};
+use runyard_state::{OwnPath, State};
+use runyard_venv::{base, is_series};
+
+use crate::sandbox::Core;
+
+/// The shared packages that a sandbox's venv and snapshots may link to.
+pub(super) fn shared_base(state: &State) -> Option<OwnPath> {
+    base::packages_of(state.home(), state.folder())
+}
 
 /// The listing of a venv that has its own copy of the packages in `shared`, if it links to them.
 pub(super) fn with_own_base(
     capture: &mut Capture<'_>,
     venv: Hash,
-    shared: Option<&Path>,
+    shared: Option<&OwnPath>,
 ) -> Result<Hash> {
-    let mut tree = capture.store.tree(venv).about("the venv")?;
+    let mut tree = capture.store.tree(venv).context("the venv")?;
     let link = tree.get_mut(OsStr::new(base::LINK)).filter(|it| matches!(it, Node::Link { .. }));
     let (Some(link), Some(shared)) = (link, shared) else { return Ok(venv) };
-    let listing = capture.tree(open_ambient(shared)?, "the shared base", Vec::new())?;
+    let listing = capture.tree(shared.hold()?, "the shared base", Vec::new())?;
     *link = Node::Folder { mode: 0o755, listing };
-    capture.store.put_tree(&tree).about("the venv")
+    capture.store.put_tree(&tree).context("the venv")
 }
 
 /// Refuses a saved venv whose packages this sandbox's Python cannot use.
@@ -34,7 +40,7 @@ pub(super) fn check_python(core: &Core, store: &Store, venv: Hash) -> Result<()>
             format!(
                 "the snapshot's packages are for {series}, and this sandbox has Python {}. \
                  Fork the snapshot instead",
-                core.python.version
+                core.venv.python().version
             ),
         )),
         None => Ok(()),
@@ -43,8 +49,9 @@ pub(super) fn check_python(core: &Core, store: &Store, venv: Hash) -> Result<()>
 
 /// The series, such as `python3.12`, that a saved venv's packages need if it is not this sandbox's.
 pub(super) fn other_python(core: &Core, store: &Store, venv: Hash) -> Result<Option<String>> {
-    let mut needed = pythons(store, venv).about("the saved venv")?;
-    let is_ours = |series: &String| core.python.site().iter().any(|part| part == series.as_str());
+    let mut needed = pythons(store, venv).context("the saved venv")?;
+    let is_ours =
+        |series: &String| core.venv.python().site().iter().any(|part| part == series.as_str());
     Ok(if needed.iter().any(is_ours) { None } else { needed.pop() })
 }
 
@@ -63,9 +70,4 @@ pub(super) fn pythons(store: &Store, venv: Hash) -> io::Result<Vec<String>> {
         }
     }
     Ok(found)
-}
-
-fn is_series(name: &str) -> bool {
-    let minor = name.strip_prefix("python3.").or_else(|| name.strip_prefix("pypy3."));
-    minor.is_some_and(|minor| minor.strip_suffix('t').unwrap_or(minor).parse::<u8>().is_ok())
 }

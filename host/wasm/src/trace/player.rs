@@ -6,12 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use runyard_sandbox::call::Call;
+use runyard_contract::JsonBudget;
+use runyard_sandbox::call::{Call, Reply};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{MAX_SIZE, script::Script};
-use crate::{Error, Result, backend::Answer, model::json_budget::JsonBudget};
+use crate::{
+    Error, Result,
+    source::{self, FindTrust},
+};
 
 pub(crate) struct Player {
     path: PathBuf,
@@ -19,8 +23,8 @@ pub(crate) struct Player {
 }
 
 impl Player {
-    pub fn open(path: &Path) -> Result<Self> {
-        let script = match read(path).map_err(Error::io(path))? {
+    pub fn open(path: &Path, trust: impl FindTrust) -> Result<Self> {
+        let script = match source::open(path, trust).and_then(read).map_err(Error::io(path))? {
             Some(bytes) => check_density(&bytes).and_then(|()| Script::parse(&bytes)),
             None => Err("the trace is larger than 1 GiB".into()),
         };
@@ -33,7 +37,7 @@ impl Player {
         &self.script.task
     }
 
-    pub fn call(&mut self, call: &Call) -> Result<Answer> {
+    pub fn call(&mut self, call: &Call) -> Result<runyard_sandbox::Result<Reply>> {
         let method = call.method();
         let step = self.script.play(method, &json!(call)["params"]).map_err(Error::Diverged)?;
         let answer = match step.answer {
@@ -56,8 +60,7 @@ impl Player {
 }
 
 /// The file, unless it is too large. Of one that cannot be a trace, the start is enough to say so.
-fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let file = File::open(path)?;
+fn read(file: File) -> io::Result<Option<Vec<u8>>> {
     if file.metadata()?.len() > MAX_SIZE {
         return Ok(None);
     }

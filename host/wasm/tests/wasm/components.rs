@@ -1,4 +1,5 @@
 //! Components that no compiler makes, written as text.
+#![expect(clippy::disallowed_methods, reason = "tests make their own files")]
 
 use std::{fs, sync::Arc};
 

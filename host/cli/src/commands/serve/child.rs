@@ -7,12 +7,17 @@ use std::{
     ffi::{OsStr, OsString},
     io,
     os::unix::process::ExitStatusExt,
+    path::PathBuf,
     process::Stdio,
 };
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use runyard_sandbox::Server;
-use rustix::rand::{GetRandomFlags, getrandom};
+use runyard_state::Trust;
+use rustix::{
+    fs::{Access, access},
+    rand::{GetRandomFlags, getrandom},
+};
 use serde_json::json;
 use tokio::{
     io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt, BufReader},
@@ -26,8 +31,14 @@ const SEPARATOR: u8 = 0x1e;
 const BUFFER: usize = 64 << 10;
 
 /// Runs the command, answers its requests, passes its prints on, and returns its exit code.
-pub async fn serve(server: &Server, program: &OsStr, args: &[OsString]) -> anyhow::Result<u8> {
-    let mut child = Command::new(program)
+pub async fn serve(
+    server: &Server,
+    trust: &Trust,
+    program: &OsStr,
+    args: &[OsString],
+) -> anyhow::Result<u8> {
+    #[expect(clippy::disallowed_methods, reason = "`find` vets it, or the user gave its path")]
+    let mut child = Command::new(find(program, trust)?)
         .args(args)
         // The runtime may be told to pass its environment on to the guest.
         .env_remove("OPENAI_API_KEY")
@@ -52,6 +63,24 @@ pub async fn serve(server: &Server, program: &OsStr, args: &[OsString]) -> anyho
     }
     let status = child.wait().await?;
     Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+}
+
+/// The program that a name means. `PATH` may begin with a workspace's `.venv/bin`, where a run could
+/// have put one of that name. A path is the user's own choice.
+fn find(program: &OsStr, trust: &Trust) -> anyhow::Result<PathBuf> {
+    if program.as_encoded_bytes().contains(&b'/') {
+        return Ok(program.into());
+    }
+    let is_program = |path: &PathBuf| path.is_file() && access(path, Access::EXEC_OK).is_ok();
+    let mut found = Trust::path_folders().map(|folder| folder.join(program)).filter(is_program);
+    let name = program.display();
+    let first = found.next().with_context(|| format!("cannot start {name}: it is not on PATH"))?;
+    ensure!(
+        trust.trusted(&first).is_ok(),
+        "{name} is {}, which a sandbox can write. Give its path to run it all the same",
+        first.display()
+    );
+    Ok(first)
 }
 
 fn new_mark() -> io::Result<String> {

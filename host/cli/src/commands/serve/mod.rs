@@ -9,13 +9,15 @@ use std::{
     path::PathBuf,
 };
 
+use runyard_contract::hint::spell_hints_with;
 use runyard_sandbox::{Code, Error, Fault, Options, Sandbox, Server};
+use runyard_state::Trust;
 use runyard_wasm::{Agent, AgentOptions, Finished};
 use serde::Deserialize;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader, stdin, stdout};
 
 use super::{Context, run::ModelFlags};
-use crate::terminal;
+use crate::{hints, terminal};
 
 /// The longest line of options that is read from standard input.
 const MAX_OPTIONS: u64 = 16 << 20;
@@ -38,7 +40,8 @@ impl Args {
         let mut input = BufReader::with_capacity(64 << 10, stdin());
         let opened = self.open(context, &mut input).await;
         if let [program, args @ ..] = &self.command[..] {
-            return child::serve(&Server::new(&opened?), program, args).await;
+            let sandbox = opened?;
+            return child::serve(&Server::new(&sandbox), sandbox.trust(), program, args).await;
         }
         match opened {
             Ok(sandbox) => {
@@ -65,7 +68,13 @@ impl Args {
     ) -> anyhow::Result<Sandbox> {
         let options = match &self.options {
             None => context.options(),
-            Some(given) => read_options(given, context, input).await?,
+            Some(given) => {
+                // A variable, so that an earlier command, which has no such flag, still starts.
+                let is_node =
+                    Trust::settings().get("RUNYARD_CLIENT").is_some_and(|it| it == "node");
+                spell_hints_with(if is_node { hints::as_javascript } else { hints::as_json });
+                read_options(given, context, input).await?
+            }
         };
         let model = self.model.connect()?;
         let sandbox = context.open_with(options).await?;

@@ -1,0 +1,37 @@
+//! How messages name an option: as a flag, or for the Node package as it spells them.
+
+use heck::ToLowerCamelCase;
+use runyard_contract::{
+    Hint,
+    hint::{Owner, Value},
+};
+
+/// `--max-memory`, `--allow example.org`.
+pub fn as_flag(hint: &Hint) -> String {
+    let name = hint.option.trim_end_matches("_ms");
+    let flag = match (hint.owner, name) {
+        (Owner::Agent, _) => format!("--agent-{}", name.trim_start_matches("max_")),
+        (Owner::Model, "name") => "--model".into(),
+        (Owner::Model, "url") => "--model-url".into(),
+        _ => format!("--{}", name.replace('_', "-")),
+    };
+    match &hint.value {
+        Some(Value::Text(value) | Value::Item(value)) => format!("{flag} {value}"),
+        None => flag,
+    }
+}
+
+/// `max_memory`, `allow: ["example.org"]`, for a client that gave the sandbox's options as JSON.
+pub fn as_json(hint: &Hint) -> String {
+    if hint.owner == Owner::Model { as_flag(hint) } else { hint.as_code(hint.option, ": ") }
+}
+
+/// `maxMemory`, `allow: ["example.org"]`.
+pub fn as_javascript(hint: &Hint) -> String {
+    let name = match (hint.owner, hint.option) {
+        (Owner::Model, "name") => "model".into(),
+        (Owner::Model, "url") => "modelUrl".into(),
+        (_, name) => name.to_lower_camel_case(),
+    };
+    hint.as_code(&name, ": ")
+}

@@ -1,1 +1,0 @@
-../../../sandbox/src/serve/json_budget.rs

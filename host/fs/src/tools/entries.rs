@@ -1,0 +1,56 @@
+//! Describing a path, and listing a folder.
+
+use std::ffi::OsStr;
+
+use runyard_contract::{Context, Result, call::Entry, name};
+use rustix::fs::Stat;
+
+use super::limits::too_large;
+use crate::view::{
+    Last, View,
+    folder::{kind_of, length_of},
+    walk::Listing,
+};
+
+const MAX_ENTRIES: usize = 200_000;
+
+pub(super) fn stat(view: &View, path: &str) -> Result<Entry> {
+    let place = view.resolve(path, Last::Follow)?;
+    let given = std::path::PathBuf::from(name::decode(path));
+    Ok(describe(given.file_name().unwrap_or(place.name()), &place.stat().context(path)?))
+}
+
+pub(super) fn list(view: &View, path: &str) -> Result<Vec<Entry>> {
+    let listing = Listing::open(&view.resolve(path, Last::Follow)?).context(path)?;
+    let items = listing.items().context(path)?;
+    if items.len() > MAX_ENTRIES {
+        return Err(too_large(format!(
+            "{path}: {} entries is past the limit of {MAX_ENTRIES}. Use a glob",
+            items.len()
+        )));
+    }
+    let mut entries = Vec::with_capacity(items.len());
+    for item in &items {
+        match listing.stat(item) {
+            Ok(stat) => entries.extend(stat.map(|stat| describe(&item.name, &stat))),
+            // One entry, such as a dead network mount, must not hide the others.
+            Err(_) => entries.push(Entry {
+                name: name::encode(&item.name),
+                kind: item.kind,
+                ..Entry::default()
+            }),
+        }
+    }
+    entries.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+    Ok(entries)
+}
+
+fn describe(name: &OsStr, stat: &Stat) -> Entry {
+    let milliseconds = (stat.st_mtime_nsec / 1_000_000) as i64;
+    Entry {
+        name: name::encode(name),
+        kind: kind_of(stat),
+        size: length_of(stat),
+        modified_ms: stat.st_mtime.saturating_mul(1000).saturating_add(milliseconds),
+    }
+}

@@ -1,0 +1,26 @@
+//! The file tools. Each takes a `View`, or a `Writer` if it changes files.
+
+mod bookmarks;
+mod chunks;
+mod deadline;
+pub(crate) mod draft;
+mod edit;
+pub(crate) mod encoding;
+mod entries;
+mod glob;
+mod grep;
+mod interface;
+mod limits;
+mod lines;
+mod lock;
+mod nearest;
+mod page;
+mod pattern;
+mod read;
+mod relocate;
+mod remove;
+mod search;
+mod write;
+mod writer;
+
+pub use interface::Files;
