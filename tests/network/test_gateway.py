@@ -190,7 +190,9 @@ def test_settings_that_the_sandbox_can_write_are_ignored(host, index_with):
     host.env["PIP_INDEX_URL"] = f"{index_with('1').url}/simple"
     host.env.update(PIP_CONFIG_FILE=str(planted), PIP_FIND_LINKS=str(host.workspace / "wheels"))
     assert listed(host.open()) == ["1"]
-    assert listed(host.open(workspace=host.folder / "elsewhere")) == ["7.zip", "1", "6"]
+    assert listed(host.open(workspace=host.folder / "elsewhere")) == ["1"]
+    unaware = {"workspace": host.folder / "elsewhere", "home": host.folder / "another home"}
+    assert listed(host.open(**unaware)) == ["7.zip", "1", "6"]
 
 
 def test_pips_sources_are_merged(host, world, index_with):

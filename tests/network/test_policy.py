@@ -1,10 +1,11 @@
 """What each policy lets a run reach."""
 
+import re
 import select
 
 import pytest
 from support.box import OpenError
-from support.clients import curl, with_clients
+from support.clients import allowing, curl, with_clients
 from support.host import eventually
 from support.servers import Index, redirect
 from support.world import OWN, PUBLIC
@@ -22,7 +23,7 @@ def test_an_empty_allow_list_adds_nothing(each_machine, world):
     site = world.serve("ok.test", HELLO)
     box = each_machine.open(allow=[])
     for flags in [(), ("--proxytunnel",)]:
-        assert_refused(curl(box, site.url, *flags), "--allow ok.test")
+        assert_refused(curl(box, site.url, *flags), allowing("ok.test"))
     assert site.connections == 0
     assert curl(each_machine.open(allow=["ok.test"]), site.url).stdout == "hello"
 
@@ -35,7 +36,7 @@ def test_only_the_allowed_host_is_reached(each_machine, world, authority):
     box = each_machine.open(allow=["ok.test"])
     for name, other in others.items():
         for url in [other.url, f"{site.url}/{name}"]:
-            assert_refused(curl(box, url), f"{name}:{other.port}", f"--allow {name}")
+            assert_refused(curl(box, url), f"{name}:{other.port}", allowing(name))
         assert other.connections == 0
     reached = curl(box, site.url)
     assert (reached.stdout, reached.notices) == ("hello", [])
@@ -94,9 +95,9 @@ def test_public_refuses_what_is_not_public(each_machine, world):
     unfiltered = each_machine.open(network="host")
     assert curl(box, world.serve("ok.test", HELLO).url).stdout == "hello"
     for name, hint in [
-        ("private.test", "--allow private.test"),
-        ("loopback.test", "--allow host.runyard.internal:"),
-        ("own.test", f"--allow {OWN}"),
+        ("private.test", allowing("private.test")),
+        ("loopback.test", 'allow: ["host.runyard.internal:'),
+        ("own.test", allowing(OWN)),
     ]:
         site = world.serve(name, HELLO)
         address = site.server_address[0]
@@ -124,7 +125,7 @@ def test_the_hosts_loopback_needs_its_own_grant(each_machine, world):
     box = each_machine.open(network="public", allow=[f"host.runyard.internal:{granted.port}"])
     assert curl(box, f"http://host.runyard.internal:{granted.port}").stdout == "hello"
     refused = f"host.runyard.internal:{other.port}"
-    assert_refused(curl(box, f"http://{refused}"), f"--allow {refused}")
+    assert_refused(curl(box, f"http://{refused}"), allowing(refused))
     assert other.connections == 0
 
 
@@ -144,7 +145,7 @@ def test_none_leaves_only_a_runs_own_servers(each_machine, world):
     box = each_machine.open(network="none")
     assert box.output(OWN_SERVER) == "200\n200"
     assert_refused(curl(box, index.url), "ok.test", "`none`")
-    assert_refused(curl(box, "${PIP_INDEX_URL}alpha/"), "--network packages")
+    assert_refused(curl(box, "${PIP_INDEX_URL}alpha/"), 'network: "packages"')
     assert index.connections == 0
     assert "alpha-1.0" in curl(each_machine.open(), "${PIP_INDEX_URL}alpha/").stdout
 
@@ -161,11 +162,11 @@ def test_host_is_unfiltered(each_tier, world):
     [
         ({"network": "none", "allow": ["ok.test"]}, "cannot allow hosts"),
         ({"allow": ["https://ok.test/"]}, "no scheme or path"),
-        ({"allow": ["localhost:8000"]}, "--allow host.runyard.internal:8000"),
+        ({"allow": ["localhost:8000"]}, allowing("host.runyard.internal:8000")),
         ({"allow": ["host.runyard.internal"]}, "name the port"),
         ({"expose": ["http"]}, "HOST_PORT:PORT"),
     ],
 )
 def test_a_malformed_option_is_refused(host, options, advice):
-    with pytest.raises(OpenError, match=advice):
+    with pytest.raises(OpenError, match=re.escape(advice)):
         host.open(**options)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from support.box import OpenError
-from support.clients import curl
+from support.clients import allowing, curl
 from support.host import eventually
 from support.servers import Index, Proxy, Server, basic
 
@@ -117,7 +117,7 @@ def test_the_policy_holds_in_front_of_the_users_proxy(host, world, hidden):
     host.env.update(http_proxy=proxy.url_with_login, no_proxy="ok.test")
     box = host.open(network="public")
     for name in ["private.test", "intranet", "wiki.internal"]:
-        assert f"--allow {name}" in curl(box, f"http://{name}").notices[0]
+        assert allowing(name) in curl(box, f"http://{name}").notices[0]
     assert curl(box, direct.url).stdout == "hello"
     assert proxy.connections == 0
     curl(host.open(allow=["intranet"]), "http://intranet")

@@ -50,5 +50,10 @@ def example(copy):
 def node(host, programs):
     """Runs Node with `runyard` on its PATH."""
     path = f"{Path(programs('runyard')).parent}{os.pathsep}{host.env['PATH']}"
-    options = {"env": {**host.env, "PATH": path}, "capture_output": True, "text": True}
-    return lambda folder, *args: subprocess.run(["node", *args], cwd=folder, **options)
+
+    def node(folder, *args):
+        command = ["node", *args]
+        return subprocess.run(command, cwd=folder, env=node.env, capture_output=True, text=True)
+
+    node.env = {**host.env, "PATH": path}
+    return node

@@ -35,3 +35,38 @@ def test_the_conformance_agent_gives_the_same_results_on_node(host, example, nod
 def test_an_agents_failure_is_the_exit_code_on_node(example, node):
     ran = node(example, "run.js", AGENT, "denied")
     assert ran.returncode == 1 and ran.stderr and "Node.js" not in ran.stderr
+
+
+OPEN = """
+import { Sandbox } from "runyard";
+const box = await Sandbox.open(JSON.parse(process.argv[1]));
+console.log((await box.process.run({ shell: "curl -s http://refused.test" })).notices[0]);
+await box.close();
+"""
+
+
+def open_on_node(node, user, **options):
+    return node(user, "--input-type=module", "-e", OPEN, json.dumps(options, default=str))
+
+
+@pytest.mark.slow
+def test_a_message_names_an_option_as_node_spells_it(user, node):
+    ran = open_on_node(node, user)
+    assert 'use `allow: ["refused.test"]`' in ran.stdout, ran.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("whose", ["own", "another's"])
+def test_a_runyard_that_a_sandbox_could_write_is_not_started(host, user, node, whose):
+    planted = host.workspace / "bin/runyard"
+    planted.parent.mkdir()
+    planted.write_text('#!/bin/sh\ntouch "$0.ran"\n')
+    planted.chmod(0o755)
+    options = {"workspace": host.workspace} if whose == "own" else {}
+    if whose != "own":
+        host.open().close()
+    node.env["PATH"] = f"{planted.parent}:{node.env['PATH']}"
+    assert "which a sandbox can write" in open_on_node(node, user, **options).stderr
+    assert not planted.with_suffix(".ran").exists()
+    open_on_node(node, user, command=planted, **options)
+    assert planted.with_suffix(".ran").exists()

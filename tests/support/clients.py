@@ -16,3 +16,8 @@ def with_clients(host, **options):
     libraries, program = sysconfig.get_path("purelib"), uv.find_uv_bin()
     mounts = [{"source": libraries}, {"source": program}]
     return host.open(mounts=mounts, env={"PYTHONPATH": libraries, "UV": program}, **options)
+
+
+def allowing(entry):
+    """How a message says to allow `entry`, to a client that gives its options as JSON."""
+    return f'`allow: ["{entry}"]`'

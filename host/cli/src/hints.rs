@@ -35,3 +35,21 @@ pub fn as_javascript(hint: &Hint) -> String {
     };
     hint.as_code(&name, ": ")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_owners_options_are_spelled_as_its_flags() {
+        let spelled = [
+            Hint::sandbox("lifetime_ms"),
+            Hint::sandbox("allow").including("a.test"),
+            Hint::agent("max_compute_ms"),
+            Hint::model("call_budget"),
+        ];
+        let flags = ["--lifetime", "--allow a.test", "--agent-compute", "--call-budget"];
+        assert_eq!(spelled.each_ref().map(as_flag), flags);
+        assert_eq!(as_javascript(&spelled[2]), "`maxComputeMs`");
+    }
+}

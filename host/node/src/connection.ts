@@ -27,7 +27,10 @@ export class Connection {
   constructor(command: string, flags: string[], options: unknown) {
     // The options may hold secrets, and other users can read a command line.
     const firstLine = `${JSON.stringify(options)}\n`;
-    const server = spawn(command, ["serve", "--options=-", ...flags]);
+    const server = spawn(command, ["serve", "--options=-", ...flags], {
+      // Messages then name options as this package spells them.
+      env: { ...process.env, RUNYARD_CLIENT: "node" },
+    });
     this.#server = server;
     this.#pipes = [server.stdin, server.stdout, server.stderr] as Socket[];
     let printed = "";

@@ -1,5 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
+import { findCommand } from "./command.js";
 import { Connection } from "./connection.js";
 import type { Contract, Snapshot } from "./contract.js";
 import { type Type, decode, encode, snake, snakeKeys } from "./encoding.js";
@@ -48,7 +49,7 @@ export class Sandbox {
     const flags = Object.entries({ model, "model-url": modelUrl })
       .filter(([, value]) => value !== undefined)
       .map(([flag, value]) => `--${flag}=${value}`);
-    const connection = new Connection(command, flags, snakeKeys(own));
+    const connection = new Connection(findCommand(command, own), flags, snakeKeys(own));
     try {
       return new Sandbox(readInfo(await connection.request("sandbox.info", {})), connection, false);
     } catch (error) {

@@ -156,6 +156,7 @@ impl Opening {
             home: Home(state.home().clone()),
             files: Files::new(view, Arc::clone(&state), disk),
             background: Default::default(),
+            snapshot_usage: Default::default(),
             warm_starts: WarmStarts::new(Arc::clone(&venv)),
             interpreter: Interpreter::new(Arc::clone(&venv)),
             options,

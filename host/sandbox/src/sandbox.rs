@@ -1,11 +1,15 @@
 //! The [`Sandbox`] handle and what stands behind it.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
 
 use runyard_contract::{Isolation, Network, name};
 use runyard_exec::{Executor, Handles};
 use runyard_fs::Files;
 use runyard_net::Exposure;
+use runyard_snapshots::sweep::Usage;
 use runyard_state::{State, Trust};
 use runyard_venv::{Interpreter, Venv, WarmStarts};
 use serde::Serialize;
@@ -35,6 +39,8 @@ pub(crate) struct Core {
     pub venv: Arc<Venv>,
     pub warm_starts: Arc<WarmStarts>,
     pub interpreter: Interpreter,
+    /// What the last delete of a snapshot counted, so that the next need not read them all.
+    pub snapshot_usage: Mutex<Option<Usage>>,
     pub proxy_audience: Arc<ProxyAudience>,
     pub exposure: Exposure,
     /// The host's paths of the workspaces that this one was forked from.

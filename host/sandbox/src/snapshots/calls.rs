@@ -1,7 +1,5 @@
 //! The operations of the `snapshots` interface. They reach this sandbox's snapshots and no others.
 
-use std::sync::{Arc, Mutex, Weak};
-
 use runyard_contract::{
     Result,
     call::{Difference, Snapshot},
@@ -10,9 +8,9 @@ use runyard_snapshots::{
     capture::Capture,
     patch,
     record::{Records, check_label},
-    sweep::{self, Usage},
+    sweep,
 };
-use runyard_state::{State, blocking};
+use runyard_state::{blocking, lock};
 
 use super::{
     present::{Present, Source, check_room, with_store},
@@ -20,10 +18,6 @@ use super::{
     scope,
 };
 use crate::Sandbox;
-
-/// What the last delete in each open sandbox counted, so that the next need not read every snapshot.
-/// It is only ever tried: in a fork of this program, a lock that another thread held stays held.
-static USAGES: Mutex<Vec<(Weak<State>, Usage)>> = Mutex::new(Vec::new());
 
 pub(crate) struct SnapshotCalls<'a>(pub &'a Sandbox);
 
@@ -64,17 +58,9 @@ impl SnapshotCalls<'_> {
 
     pub async fn delete(&self, id: String) -> Result<()> {
         with_store(self.0, move |core, store| {
-            let state = Arc::downgrade(&core.state);
-            let usage = USAGES.try_lock().ok().and_then(|mut usages| {
-                usages.retain(|(state, _)| state.strong_count() > 0);
-                let place = usages.iter().position(|(other, _)| other.ptr_eq(&state))?;
-                Some(usages.swap_remove(place).1)
-            });
-            if let (Some(usage), Ok(mut usages)) =
-                (sweep::delete(store, &id, usage)?, USAGES.try_lock())
-            {
-                usages.push((state, usage));
-            }
+            let counted = lock(&core.snapshot_usage).take();
+            let counted = sweep::delete(store, &id, counted)?;
+            *lock(&core.snapshot_usage) = counted;
             Ok(())
         })
         .await
