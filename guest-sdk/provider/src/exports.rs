@@ -28,7 +28,7 @@ pub mod bindings {
 }
 
 operations! {
-    files [PageOptions = Options, SearchOptions = Options] {
+    files [ListOptions = Options, Listing = ListingFields, PageOptions = Options, SearchOptions = Options] {
         workdir() -> String;
         stat(path: String) -> files::Entry;
         read_text(path: String) -> files::Text;
@@ -43,6 +43,7 @@ operations! {
         move_(source: String, destination: String, overwrite: bool) -> ();
         delete(path: String, recursive: bool) -> ();
         list(path: String) -> Vec<files::Entry>;
+        list_entries(path: String, options: Option<files::ListOptionsBorrow<'_>>) -> files::Listing;
         find(pattern: String, options: Option<files::SearchOptionsBorrow<'_>>) -> files::Found;
         glob(pattern: String, options: Option<files::SearchOptionsBorrow<'_>>) -> files::Found;
         grep(pattern: String, options: Option<files::SearchOptionsBorrow<'_>>) -> files::Hits;
@@ -90,10 +91,16 @@ operations! {
 }
 
 options! {
+    files::GuestListOptions, ListOptionsBorrow {
+        set_max_results(u64);
+    }
+
     files::GuestPageOptions, PageOptionsBorrow {
         set_offset(u64);
         set_limit(u64);
         set_max_binary(u64);
+        set_keep_bom(bool);
+        set_omit_notice(bool);
     }
 
     files::GuestSearchOptions, SearchOptionsBorrow {
@@ -136,6 +143,11 @@ options! {
 }
 
 results! {
+    files::GuestListing, Listing, ListingFields {
+        entries: Vec<files::Entry>,
+        cut: Option<String>,
+    }
+
     process::GuestOutcome, Outcome, OutcomeFields {
         stdout: String,
         stderr: String,

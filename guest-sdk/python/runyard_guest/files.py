@@ -20,10 +20,22 @@ from dataclasses import dataclass
 
 from wit_world.imports import files as _raw
 
-from ._calls import configured, raising
+from ._calls import configured, raising, unpack
 
 Kind = _raw.Kind
 Entry = _raw.Entry
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The entries of a folder, or the first of them."""
+
+    entries: builtins.list[_raw.Entry]
+    """The entries, sorted by name."""
+    cut: str | None
+    """Why some are missing: `results`."""
+
+
 Text = _raw.Text
 Page = _raw.Page
 Occurrences = _raw.Occurrences
@@ -76,7 +88,13 @@ def read_range(path: str, offset: int, length: int) -> bytes:
 
 
 def read_page(
-    path: str, *, offset: int | None = None, limit: int | None = None, max_binary: int | None = None
+    path: str,
+    *,
+    offset: int | None = None,
+    limit: int | None = None,
+    max_binary: int | None = None,
+    keep_bom: bool | None = None,
+    omit_notice: bool | None = None,
 ) -> _raw.Page:
     """Reads a page of lines. A binary file past the preview cap is `too-large`.
 
@@ -85,11 +103,21 @@ def read_page(
     `limit`: How many lines to return at most.
 
     `max_binary`: The size in bytes of the largest binary file to return.
+
+    `keep_bom`: Whether the first line keeps a UTF-8 byte order mark, as U+FEFF.
+
+    `omit_notice`: Whether to leave the notice out of a page that was cut, which `truncated`
+    still tells.
     """
     with (
         raising(),
         configured(
-            _raw.PageOptions(), offset=offset, limit=limit, max_binary=max_binary
+            _raw.PageOptions(),
+            offset=offset,
+            limit=limit,
+            max_binary=max_binary,
+            keep_bom=keep_bom,
+            omit_notice=omit_notice,
         ) as options,
     ):
         return _raw.read_page(path, options)
@@ -148,6 +176,15 @@ def list(path: str) -> builtins.list[_raw.Entry]:
     """Lists a folder, sorted by name. Links in it are not followed."""
     with raising():
         return _raw.list(path)
+
+
+def list_entries(path: str, *, max_results: int | None = None) -> Listing:
+    """Lists a folder as `list` does, up to a number of entries.
+
+    `max_results`: How many entries to return at most.
+    """
+    with raising(), configured(_raw.ListOptions(), max_results=max_results) as options:
+        return unpack(Listing, _raw.list_entries(path, options))
 
 
 def find(

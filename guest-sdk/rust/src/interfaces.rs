@@ -8,6 +8,24 @@ pub mod files {
     use crate::{Result, bindings::runyard::sandbox::files as raw};
 
     options! {
+        /// How to list a folder.
+        ListOptions {
+            /// How many entries to return at most.
+            max_results: u64 => set_max_results,
+        }
+    }
+
+    result! {
+        /// The entries of a folder, or the first of them.
+        Listing {
+            /// The entries, sorted by name.
+            entries: Vec<Entry>,
+            /// Why some are missing: `results`.
+            cut: Option<String>,
+        }
+    }
+
+    options! {
         /// Which page to read.
         PageOptions {
             /// How many lines to skip.
@@ -16,6 +34,10 @@ pub mod files {
             limit: u64 => set_limit,
             /// The size in bytes of the largest binary file to return.
             max_binary: u64 => set_max_binary,
+            /// Whether the first line keeps a UTF-8 byte order mark, as U+FEFF.
+            keep_bom: bool => set_keep_bom,
+            /// Whether to leave the notice out of a page that was cut, which `truncated` still tells.
+            omit_notice: bool => set_omit_notice,
         }
     }
 
@@ -40,6 +62,11 @@ pub mod files {
     /// Reads a page of lines. A binary file past the preview cap is `too-large`.
     pub fn read_page(path: &str, options: PageOptions) -> Result<Page> {
         raw::read_page(path, options.resource().as_ref())
+    }
+
+    /// Lists a folder as `list` does, up to a number of entries.
+    pub fn list_entries(path: &str, options: ListOptions) -> Result<Listing> {
+        raw::list_entries(path, options.resource().as_ref()).map(Listing::read)
     }
 
     /// Finds the files whose path below the search's folder matches a regular expression.

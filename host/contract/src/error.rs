@@ -16,12 +16,21 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     code: Code,
     message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hint: Option<Box<str>>,
 }
 
 impl Error {
     /// An error with this code and message.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), hint: None }
+    }
+
+    /// The same error with a [hint](Self::hint), which becomes the last sentence of its message.
+    #[must_use]
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        let hint = hint.into();
+        Self { message: format!("{}. {hint}", self.message), hint: Some(hint.into()), ..self }
     }
 
     /// The kind of failure.
@@ -32,6 +41,13 @@ impl Error {
     /// The cause and the way out.
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    /// What a front end that words the failure itself should still pass on, such as the text
+    /// nearest to what an edit did not find. The WIT's `error` is final, so a guest gets it only
+    /// as part of the message.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
     }
 
     #[doc(hidden)]

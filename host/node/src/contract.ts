@@ -15,6 +15,20 @@ export interface Entry {
   modifiedMs: number;
 }
 
+/** How to list a folder. */
+export interface ListOptions {
+  /** How many entries to return at most. */
+  maxResults?: number;
+}
+
+/** The entries of a folder, or the first of them. */
+export interface Listing {
+  /** The entries, sorted by name. */
+  entries: Array<Entry>;
+  /** Why some are missing: `results`. */
+  cut?: string;
+}
+
 /** A whole text file. */
 export interface Text {
   /** The text, with its own line ends. */
@@ -51,6 +65,10 @@ export interface PageOptions {
   limit?: number;
   /** The size in bytes of the largest binary file to return. */
   maxBinary?: number;
+  /** Whether the first line keeps a UTF-8 byte order mark, as U+FEFF. */
+  keepBom?: boolean;
+  /** Whether to leave the notice out of a page that was cut, which `truncated` still tells. */
+  omitNotice?: boolean;
 }
 
 /** Which occurrences an edit replaces. */
@@ -185,6 +203,8 @@ export interface Files {
   delete(path: string, recursive?: boolean): void;
   /** Lists a folder, sorted by name. Links in it are not followed. */
   list(path: string): Array<Entry>;
+  /** Lists a folder as `list` does, up to a number of entries. */
+  listEntries(path: string, options?: ListOptions): Listing;
   /** Finds the files whose path below the search's folder matches a regular expression. */
   find(pattern: string, options?: SearchOptions): Found;
   /** Finds the files that match a glob. Without a slash it matches a name at any depth. */

@@ -38,6 +38,8 @@ class Error(Exception):
 
     code: str
     """The kind of failure, such as `not-found`, spelled as in every other front end."""
+    hint: str | None = None
+    """The end of the message, if it stands alone: the text nearest to what an edit missed."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return error, (self.code, *self.args), self.__dict__
@@ -49,11 +51,11 @@ _CLASSES: dict[type[Exception], type[Error]] = {
 }
 
 
-def error(code: str, message: str) -> Error:
+def error(code: str, message: str, hint: str | None = None) -> Error:
     """The exception for a code. The native module calls this too."""
     builtin, number = _KINDS.get(code, _OTHER)
     made = _CLASSES[builtin](message)
-    made.code = code
+    made.code, made.hint = code, hint
     if isinstance(made, OSError):
         made.errno = number
     return made

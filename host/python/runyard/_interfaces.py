@@ -18,6 +18,7 @@ from ._results import (
     Entry,
     Found,
     Hit,
+    Listing,
     Message,
     Outcome,
     Package,
@@ -31,6 +32,7 @@ from ._results import (
     read_difference,
     read_entry,
     read_hits,
+    read_listing,
     read_outcome,
     read_package,
     read_page,
@@ -90,6 +92,8 @@ class Files(FileShortcuts[L]):
         limit: int | None = None,
         *,
         max_binary: int | None = None,
+        keep_bom: bool | None = None,
+        omit_notice: bool | None = None,
     ) -> Page:
         """Reads a page of lines. A binary file past the preview cap is `too-large`.
 
@@ -98,8 +102,19 @@ class Files(FileShortcuts[L]):
         `limit`: How many lines to return at most.
 
         `max_binary`: The size in bytes of the largest binary file to return.
+
+        `keep_bom`: Whether the first line keeps a UTF-8 byte order mark, as U+FEFF.
+
+        `omit_notice`: Whether to leave the notice out of a page that was cut, which `truncated`
+        still tells.
         """
-        given = {"offset": offset, "limit": limit, "max_binary": max_binary}
+        given = {
+            "offset": offset,
+            "limit": limit,
+            "max_binary": max_binary,
+            "keep_bom": keep_bom,
+            "omit_notice": omit_notice,
+        }
         reply = await self._link.call("files.read_page", path=spell(path), options=given)
         return read_page(reply)
 
@@ -150,6 +165,16 @@ class Files(FileShortcuts[L]):
         """Lists a folder, sorted by name. Links in it are not followed."""
         reply = await self._link.call("files.list", path=spell(path))
         return [read_entry(item) for item in reply]
+
+    @operation
+    async def list_entries(self, path: AnyPath, *, max_results: int | None = None) -> Listing:
+        """Lists a folder as `list` does, up to a number of entries.
+
+        `max_results`: How many entries to return at most.
+        """
+        given = {"max_results": max_results}
+        reply = await self._link.call("files.list_entries", path=spell(path), options=given)
+        return read_listing(reply)
 
     @operation
     async def find(

@@ -21,6 +21,7 @@ __all__ = [
     "Found",
     "Hit",
     "Info",
+    "Listing",
     "Message",
     "Outcome",
     "Output",
@@ -53,6 +54,16 @@ class Entry:
     """Its length in bytes."""
     modified: float
     """When it last changed, in seconds since 1970."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The entries of a folder, or the first of them."""
+
+    entries: list[Entry]
+    """The entries, sorted by name."""
+    cut: str | None
+    """Why some are missing: `results`."""
 
 
 @dataclass(frozen=True)
@@ -272,6 +283,10 @@ def read_entry(fields: dict[str, Any]) -> Entry:
     return Entry(
         unspell(fields["name"]), fields["kind"], fields["size"], fields["modified_ms"] / 1000
     )
+
+
+def read_listing(fields: dict[str, Any]) -> Listing:
+    return Listing([read_entry(item) for item in fields["entries"]], fields["cut"])
 
 
 def read_page(fields: dict[str, Any]) -> Page:

@@ -7,7 +7,6 @@ agent = create_deep_agent(model, backend=backend, system_prompt=backend.instruct
 from __future__ import annotations
 
 import base64
-import codecs
 import logging
 import posixpath
 from datetime import datetime, timezone
@@ -132,9 +131,10 @@ class RunyardSandbox(protocol.SandboxBackendProtocol):
     def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> protocol.ReadResult:
         offset, limit, cap = max(offset, 0), max(limit, 0), self.MAX_BINARY_BYTES
         try:
-            page = self._files.read_page(file_path, offset, limit, max_binary=cap)
-            # The sandbox leaves a byte order mark out of the text, and deepagents keeps it.
-            is_marked = offset == 0 and self._files.read_range(file_path, 0, 3) == codecs.BOM_UTF8
+            # deepagents keeps a byte order mark, and has a notice of its own.
+            page = self._files.read_page(
+                file_path, offset, limit, max_binary=cap, keep_bom=True, omit_notice=True
+            )
         except _FAILURES as error:
             word = _too_large(cap) if _code(error) == "too-large" else _word(error, _READ)
             return protocol.ReadResult(f"File '{file_path}': {word}")
@@ -149,7 +149,7 @@ class RunyardSandbox(protocol.SandboxBackendProtocol):
             problem = f"Line offset {offset} exceeds file length ({page.total_lines} lines)"
             return protocol.ReadResult(f"File '{file_path}': {problem}")
         return protocol.ReadResult(
-            file_data=_text("\ufeff" * is_marked + _lines(page)),
+            file_data=_text(_lines(page)),
             total_lines=page.total_lines,
             start_line=page.start_line,
             end_line=page.end_line,
@@ -174,7 +174,7 @@ class RunyardSandbox(protocol.SandboxBackendProtocol):
             count = self._files.replace(file_path, old_string, new_string, occurrences=which)
         except _FAILURES as error:
             form = _EDIT.get(_code(error), "Error editing file '{path}': {error}")
-            nearest = "".join(str(error).partition(". Nearest is line")[1:])
+            nearest = f". {error.hint}" if isinstance(error, Error) and error.hint else ""
             message = form.format(path=file_path, old=old_string, error=error, nearest=nearest)
             return protocol.EditResult(message)
         return protocol.EditResult(path=file_path, occurrences=count)
@@ -309,6 +309,5 @@ def _text(content: str) -> protocol.FileData:
 
 def _lines(page: Page) -> str:
     """A page's lines joined by LF, with deepagents' own notice if it was cut."""
-    text = page.content.rpartition("\n\n[")[0] if page.truncated else page.content
-    text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+    text = page.content.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
     return text + TRUNCATION_MSG if page.truncated else text

@@ -6,36 +6,38 @@ use pyo3::prelude::*;
 pub struct Failure {
     code: &'static str,
     message: String,
+    hint: Option<String>,
 }
 
 impl Failure {
     pub fn new(code: runyard_sandbox::Code, message: impl Into<String>) -> Self {
-        Self { code: code.as_str(), message: message.into() }
+        Self { code: code.as_str(), message: message.into(), hint: None }
     }
 
     /// The reason that an agent gave for failing.
     pub fn of_agent(reason: String) -> Self {
-        Self { code: "agent-failed", message: reason }
+        Self { code: "agent-failed", message: reason, hint: None }
     }
 }
 
 impl From<runyard_sandbox::Error> for Failure {
     fn from(error: runyard_sandbox::Error) -> Self {
-        Self::new(error.code(), error.message())
+        Self { hint: error.hint().map(Into::into), ..Self::new(error.code(), error.message()) }
     }
 }
 
 impl From<runyard_wasm::Error> for Failure {
     fn from(error: runyard_wasm::Error) -> Self {
-        Self { code: error.code(), message: error.to_string() }
+        Self { code: error.code(), message: error.to_string(), hint: None }
     }
 }
 
 impl From<Failure> for PyErr {
-    fn from(Failure { code, message }: Failure) -> Self {
+    fn from(Failure { code, message, hint }: Failure) -> Self {
         Python::attach(|py| {
             let errors = py.import("runyard._errors");
-            let made = errors.and_then(|errors| errors.call_method1("error", (code, message)));
+            let made =
+                errors.and_then(|errors| errors.call_method1("error", (code, message, hint)));
             made.map_or_else(|error| error, PyErr::from_value)
         })
     }

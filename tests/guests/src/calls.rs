@@ -48,6 +48,10 @@ pub fn call(method: &str, params: &Params) -> Result<serde_json::Value> {
             reply(files::delete(&params.get::<String>("path")?, params.or_default("recursive")?))
         }
         "files.list" => reply(files::list(&params.get::<String>("path")?)),
+        "files.list_entries" => reply(files::list_entries(
+            &params.get::<String>("path")?,
+            params.or_default("options")?,
+        )),
         "files.find" => {
             reply(files::find(&params.get::<String>("pattern")?, params.or_default("options")?))
         }

@@ -7,7 +7,8 @@ use anyhow::bail;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use rmcp::model::{CallToolResult, ContentBlock};
 use runyard_sandbox::call::{
-    Cell, Difference, Entry, Found, Hits, Kind, Outcome, Package, Page, Snapshot, TextOutput,
+    Cell, Difference, Entry, Found, Hits, Kind, Listing, Outcome, Package, Page, Snapshot,
+    TextOutput,
 };
 use serde_json::{Value, json};
 
@@ -42,10 +43,9 @@ pub fn page(path: &str, page: Page) -> anyhow::Result<CallToolResult> {
     Ok(result)
 }
 
-pub fn entries(entries: Vec<Entry>, limit: u64) -> CallToolResult {
-    let cut = (entries.len() as u64 > limit).then(|| "results".into());
+pub fn entries(listing: Listing) -> CallToolResult {
     let name = |entry: Entry| entry.name + if entry.kind == Kind::Directory { "/" } else { "" };
-    found(Found { paths: entries.into_iter().take(limit as usize).map(name).collect(), cut })
+    found(Found { paths: listing.entries.into_iter().map(name).collect(), cut: listing.cut })
 }
 
 pub fn found(found: Found) -> CallToolResult {

@@ -5,8 +5,8 @@ use rmcp::model::{CallToolResult, JsonObject, Tool};
 use runyard_sandbox::{
     Sandbox,
     call::{
-        CellOptions, Edit, InstallOptions, Occurrences, PageOptions, Program, RunOptions,
-        SearchOptions,
+        CellOptions, Edit, InstallOptions, ListOptions, Occurrences, PageOptions, Program,
+        RunOptions, SearchOptions,
     },
 };
 use runyard_wasm::{Agent, AgentOptions};
@@ -135,7 +135,8 @@ impl Toolbox {
                 answer::success(format!("replaced {count} in {path}"), json!({"replaced": count}))
             }
             Request::ListFiles { path, glob: None } => {
-                answer::entries(files.list(path.unwrap_or_else(|| ".".into())).await?, MAX_RESULTS)
+                let options = ListOptions::new().max_results(MAX_RESULTS);
+                answer::entries(files.list_entries(path.as_deref().unwrap_or("."), options).await?)
             }
             Request::ListFiles { path, glob: Some(glob) } => {
                 answer::found(files.glob(glob, search(path, None)).await?)

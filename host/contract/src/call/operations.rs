@@ -69,6 +69,10 @@ operations! {
         "files.list" FilesList
         fn list(path: String) -> Vec<Entry>;
 
+        /// Lists a folder as `list` does, up to a number of entries.
+        "files.list_entries" FilesListEntries
+        fn list_entries(path: String, #[serde(default)] options: ListOptions) -> Listing;
+
         /// Finds the files whose path below the search's folder matches a regular expression.
         "files.find" FilesFind
         fn find(pattern: String, #[serde(default)] options: SearchOptions) -> Found;

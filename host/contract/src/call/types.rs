@@ -78,6 +78,17 @@ records! {
         modified_ms: i64,
     }
 
+    /// The entries of a folder, or the first of them.
+    #[derive(Default)]
+    #[non_exhaustive]
+    #[serde(default)]
+    Listing {
+        /// The entries, sorted by name.
+        entries: Vec<Entry>,
+        /// Why some are missing: `results`.
+        cut: Option<String>,
+    }
+
     /// A whole text file.
     #[derive(Default)]
     Text {
@@ -348,6 +359,12 @@ records! {
 }
 
 options! {
+    /// How to list a folder.
+    ListOptions {
+        /// How many entries to return at most.
+        max_results: u64,
+    }
+
     /// Which page to read.
     PageOptions {
         /// How many lines to skip.
@@ -356,6 +373,10 @@ options! {
         limit: u64,
         /// The size in bytes of the largest binary file to return.
         max_binary: u64,
+        /// Whether the first line keeps a UTF-8 byte order mark, as U+FEFF.
+        keep_bom: bool,
+        /// Whether to leave the notice out of a page that was cut, which `truncated` still tells.
+        omit_notice: bool,
     }
 
     /// Where and how to search.

@@ -26,6 +26,8 @@ pub(super) struct Buffers {
 /// character or a CRLF, so each can be decoded and have its lines counted alone.
 pub(super) struct Chunks<'b> {
     pub encoding: Encoding,
+    /// Whether the file starts with the byte order mark of UTF-8.
+    pub has_utf8_mark: bool,
     file: File,
     /// The file's length when it was opened.
     size: u64,
@@ -55,6 +57,7 @@ impl<'b> Chunks<'b> {
         }
         let mut chunks = Self {
             encoding: Encoding::Utf8,
+            has_utf8_mark: false,
             file: opened.file,
             size,
             base: 0,
@@ -68,6 +71,7 @@ impl<'b> Chunks<'b> {
         let found = Encoding::sniff(&chunks.buffers.raw[chunks.unread.clone()]);
         Ok(found.map(|(encoding, mark)| {
             (chunks.encoding, chunks.unread.start) = (encoding, mark);
+            chunks.has_utf8_mark = encoding == Encoding::Utf8 && mark > 0;
             chunks
         }))
     }

@@ -174,7 +174,7 @@ impl Editor<'_> {
                     Code::NoMatch,
                     format!("text not found in that line range. It is at line {}", line(found)),
                 ),
-                None => (Code::NoMatch, format!("text not found{}", nearest::hint(text, old))),
+                None => return Err(self.not_found(text, old)),
             },
             count @ 2.. if occurrences == Occurrences::Only => {
                 let shown: Vec<_> = matches.iter().take(5).map(|at| line(at).to_string()).collect();
@@ -192,6 +192,15 @@ impl Editor<'_> {
             _ => return Ok((matches, ends)),
         };
         Err(Error::new(code, format!("{}: {problem}", self.subject)))
+    }
+
+    fn not_found(&self, text: &str, old: &str) -> Error {
+        let error =
+            |rest| Error::new(Code::NoMatch, format!("{}: text not found{rest}", self.subject));
+        match nearest::hint(text, old) {
+            Some(hint) => error("").with_hint(hint),
+            None => error(", nor anything like it. Read the file again"),
+        }
     }
 
     fn unencodable(&self, character: char) -> Error {

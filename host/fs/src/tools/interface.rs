@@ -5,7 +5,8 @@ use std::sync::Arc;
 use runyard_contract::{
     Result,
     call::{
-        Bytes, Edit, Entry, File, Found, Hits, Page, PageOptions, SearchOptions, Text, Transfer,
+        Bytes, Edit, Entry, File, Found, Hits, ListOptions, Listing, Page, PageOptions,
+        SearchOptions, Text, Transfer,
     },
     name,
 };
@@ -93,6 +94,17 @@ impl Files {
 
     pub async fn list(&self, path: String) -> Result<Vec<Entry>> {
         self.look(move |view| entries::list(view, &path)).await
+    }
+
+    pub async fn list_entries(&self, path: String, options: ListOptions) -> Result<Listing> {
+        let mut listing = Listing::default();
+        listing.entries = self.list(path).await?;
+        if let Some(most) = options.max_results.filter(|&most| most < listing.entries.len() as u64)
+        {
+            listing.entries.truncate(most as usize);
+            listing.cut = Some("results".into());
+        }
+        Ok(listing)
     }
 
     pub async fn find(&self, pattern: String, options: SearchOptions) -> Result<Found> {

@@ -15,15 +15,13 @@ const MAX_COMPARED_LINES: usize = 100;
 const MAX_SHOWN_LINES: usize = 12;
 const MAX_SHOWN_WIDTH: usize = 300;
 
-/// The rest of a sentence that says `wanted` is not in `text`.
-pub(super) fn hint(text: &str, wanted: &str) -> String {
+/// Says which lines of `text` come nearest to `wanted`, if any are like it.
+pub(super) fn hint(text: &str, wanted: &str) -> Option<String> {
     let text = lines::with_lf(&text[..text.floor_char_boundary(MAX_SEARCHED)]);
     let wanted = lines::with_lf(&wanted[..wanted.floor_char_boundary(MAX_SEARCHED)]);
     let lines: Vec<_> = text.lines().collect();
     let wanted: Vec<_> = wanted.trim_matches('\n').lines().take(MAX_COMPARED_LINES).collect();
-    let Some(start) = best_start(&lines, &wanted) else {
-        return ", nor anything like it. Read the file again".into();
-    };
+    let start = best_start(&lines, &wanted)?;
     let found = &lines[start..lines.len().min(start + wanted.len())];
     let same = |simplify: fn(&str) -> String| {
         found.iter().map(|line| simplify(line)).eq(wanted.iter().map(|line| simplify(line)))
@@ -40,12 +38,12 @@ pub(super) fn hint(text: &str, wanted: &str) -> String {
     // Of a long text, the part worth showing is where it first goes wrong.
     let agreed = found.iter().zip(&wanted).take_while(|(one, other)| one == other).count();
     let skipped = agreed.min(found.len().saturating_sub(MAX_SHOWN_LINES));
-    let mut hint = format!(". Nearest is line {}{difference}:", start + skipped + 1);
+    let mut hint = format!("Nearest is line {}{difference}:", start + skipped + 1);
     for line in found.iter().skip(skipped).take(MAX_SHOWN_LINES) {
         let shown = &line[..line.floor_char_boundary(MAX_SHOWN_WIDTH)];
         hint.extend(["\n", shown, if shown.len() < line.len() { "…" } else { "" }]);
     }
-    hint
+    Some(hint)
 }
 
 /// The index of the first of the lines that are most like `wanted`.

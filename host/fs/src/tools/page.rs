@@ -88,8 +88,19 @@ fn text_page(mut reader: Reader<'_>, options: &PageOptions, count_all: bool) -> 
         bytes.extend(piece);
     }
     let mut content = Encoding::Utf8.decode(&bytes).into_owned();
+    let has_first_line = offset == 0 && !content.is_empty();
+    if options.keep_bom == Some(true) && reader.chunks.has_utf8_mark && has_first_line {
+        content.insert(0, '\u{feff}');
+    }
     let truncated = content.len() > CAP;
-    let end_line = if truncated { cut(&mut content, offset) } else { reader.lines().max(offset) };
+    let mut end_line = reader.lines().max(offset);
+    if truncated {
+        let notice;
+        (end_line, notice) = cut(&mut content, offset);
+        if options.omit_notice != Some(true) {
+            content.push_str(&notice);
+        }
+    }
     reader.skip(if count_all { u64::MAX } else { end_line })?;
     let total_lines = reader.is_done()?.then(|| reader.lines());
     Ok(Page {
@@ -104,9 +115,9 @@ fn text_page(mut reader: Reader<'_>, options: &PageOptions, count_all: bool) -> 
     })
 }
 
-/// Cuts the lines that follow line `offset` to fit the cap, adds a notice, and returns the number
-/// of the last line kept. Only a first line is ever cut in the middle.
-fn cut(content: &mut String, offset: u64) -> u64 {
+/// Cuts the lines that follow line `offset` to fit the cap, and returns the number of the last line
+/// kept and a notice. Only a first line is ever cut in the middle.
+fn cut(content: &mut String, offset: u64) -> (u64, String) {
     let room = CAP - NOTICE_ROOM;
     let whole = lines::ends(content.as_bytes()).take_while(|end| end.end <= room).zip(1..).last();
     let (length, end_line, advice) = match whole {
@@ -119,8 +130,7 @@ fn cut(content: &mut String, offset: u64) -> u64 {
         }
     };
     content.truncate(length);
-    content.push_str(&format!("\n\n[Output was truncated at {} KiB. {advice}.]", CAP >> 10));
-    end_line
+    (end_line, format!("\n\n[Output was truncated at {} KiB. {advice}.]", CAP >> 10))
 }
 
 /// Goes through a file, counting its lines.

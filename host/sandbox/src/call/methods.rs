@@ -66,6 +66,10 @@ methods! {
         FilesList
         fn list(path: String) -> Vec<Entry>;
 
+        /// Lists a folder as `list` does, up to a number of entries.
+        FilesListEntries
+        fn list_entries(path: String, options: ListOptions) -> Listing;
+
         /// Finds the files whose path below the search's folder matches a regular expression.
         FilesFind
         fn find(pattern: String, options: SearchOptions) -> Found;

@@ -19,6 +19,8 @@ pub(super) mod world {
         imports: { default: async | trappable },
         exports: { default: async },
         with: {
+            "runyard:sandbox/files.list-options": runyard_sandbox::call::ListOptions,
+            "runyard:sandbox/files.listing": runyard_sandbox::call::Listing,
             "runyard:sandbox/files.page-options": runyard_sandbox::call::PageOptions,
             "runyard:sandbox/files.search-options": runyard_sandbox::call::SearchOptions,
             "runyard:sandbox/packages.install-options": runyard_sandbox::call::InstallOptions,
@@ -50,6 +52,7 @@ operations! {
         FilesMove: move_(source: String, destination: String, overwrite: bool) -> ();
         FilesDelete: delete(path: String, recursive: bool) -> ();
         FilesList: list(path: String) -> Vec<files::Entry>;
+        FilesListEntries: list_entries(path: String, options: Option<Resource<call::ListOptions>>) -> Resource<call::Listing>;
         FilesFind: find(pattern: String, options: Option<Resource<call::SearchOptions>>) -> files::Found;
         FilesGlob: glob(pattern: String, options: Option<Resource<call::SearchOptions>>) -> files::Found;
         FilesGrep: grep(pattern: String, options: Option<Resource<call::SearchOptions>>) -> files::Hits;
@@ -97,10 +100,16 @@ operations! {
 }
 
 options! {
+    files::HostListOptions for ListOptions {
+        set_max_results(max_results: u64);
+    }
+
     files::HostPageOptions for PageOptions {
         set_offset(offset: u64);
         set_limit(limit: u64);
         set_max_binary(max_binary: u64);
+        set_keep_bom(keep_bom: bool);
+        set_omit_notice(omit_notice: bool);
     }
 
     files::HostSearchOptions for SearchOptions {
@@ -143,6 +152,11 @@ options! {
 }
 
 results! {
+    files::HostListing for Listing {
+        entries: Vec<files::Entry>,
+        cut: Option<String>,
+    }
+
     process::HostOutcome for Outcome {
         stdout: String,
         stderr: String,
@@ -215,6 +229,8 @@ error_cases! {
     Ambiguous
 }
 
+impl Weigh for call::Kind {}
+weigh_fields!(call::Entry: name kind size modified_ms);
 weigh_fields!(call::ToolCall: id name arguments);
 weigh_fields!(call::Message: role content tool_calls tool_call_id);
 weigh_fields!(call::Tool: name description parameters);
