@@ -48,8 +48,8 @@ def test_spawning_stops_short_of_the_limit(each_tier):
 
 FLOOD = """
 import os, socket, urllib.parse
-door = ("127.0.0.1", urllib.parse.urlsplit(os.environ["http_proxy"]).port)
-held = [socket.create_connection(door) for _ in range(100)]
+proxy = ("127.0.0.1", urllib.parse.urlsplit(os.environ["http_proxy"]).port)
+held = [socket.create_connection(proxy) for _ in range(100)]
 print(held[-1].recv(1))
 """
 

@@ -122,3 +122,13 @@ def test_standard_output_carries_only_the_protocol(host):
     assert ran.returncode == 0, ran.stderr
     assert [json.loads(line)["id"] for line in ran.stdout.splitlines()] == [1, 2]
     assert host.cli("mcp").returncode == 0
+
+
+def test_a_restore_says_when_it_changed_the_repository(host, connect):
+    (host.workspace / ".git").mkdir()
+    mcp = connect(host, "--isolation", "landlock")
+    (saved,) = mcp.right("snapshot", action="take").structured_content["snapshots"]
+    mcp.right("shell", command="touch file")
+    assert ".git" not in mcp.text("restore", id=saved["id"])
+    mcp.right("shell", command="touch .git/file")
+    assert "and .git with it" in mcp.text("restore", id=saved["id"])

@@ -152,7 +152,7 @@ def test_urls_are_stable_and_tell_indexes_apart(make_host, index_with):
     assert len({url(first, variant) for variant in [*variants, f"{index.url}/other"]}) == 4
 
 
-def test_uvs_cache_serves_behind_another_door(host, index_with):
+def test_uvs_cache_serves_behind_another_proxy(host, index_with):
     index = index_with(max_age=600)
     host.env["PIP_INDEX_URL"] = f"{index.url}/simple"
     counts = []

@@ -13,20 +13,20 @@ from support.servers import Index, Proxy, Server, basic
 HELLO = {"/": b"hello"}
 
 
-def door(box):
+def proxy_of(box):
     return urlsplit(box.shell("printf %s $http_proxy").stdout)
 
 
 def ask(port, request):
-    """The status with which the door at `port` answers."""
+    """The status with which the proxy at `port` answers."""
     with socket.create_connection(("127.0.0.1", port), timeout=20) as connection:
         connection.sendall(request.encode())
         return int(connection.makefile().readline().split()[1])
 
 
-def test_a_door_on_the_hosts_loopback_needs_its_own_secret(make_host, world):
+def test_a_proxy_on_the_hosts_loopback_needs_its_own_secret(make_host, world):
     host, site = make_host("no_userns"), world.serve("ok.test", HELLO)
-    own, other = (door(host.open(allow=["ok.test"])) for _ in range(2))
+    own, other = (proxy_of(host.open(allow=["ok.test"])) for _ in range(2))
 
     def status(header):
         return ask(own.port, f"GET {site.url}/ HTTP/1.1\r\n{header}\r\n")
@@ -37,7 +37,7 @@ def test_a_door_on_the_hosts_loopback_needs_its_own_secret(make_host, world):
     assert status(f"Proxy-Authorization: {basic(f'runyard:{own.password}')}\r\n") == 200
 
 
-def test_bad_requests_leave_the_door_serving(host, world):
+def test_bad_requests_leave_the_proxy_serving(host, world):
     site = world.serve("ok.test", HELLO)
     box = host.open(allow=["ok.test"])
     for flags, status in [
@@ -53,8 +53,8 @@ def test_bad_requests_leave_the_door_serving(host, world):
 
 FLOOD = """
 import os, select, socket, urllib.parse
-door = ("127.0.0.1", urllib.parse.urlsplit(os.environ["http_proxy"]).port)
-held = [socket.create_connection(door) for _ in range(257)]
+proxy = ("127.0.0.1", urllib.parse.urlsplit(os.environ["http_proxy"]).port)
+held = [socket.create_connection(proxy) for _ in range(257)]
 for connection in held:
     connection.sendall(b"GET / HTTP/1.1\\r\\n\\r\\n")
 assert all(connection.recv(1) for connection in held[:256])
@@ -68,7 +68,7 @@ def test_connections_past_the_cap_wait_their_turn(host):
     host.open().output(FLOOD)
 
 
-def test_a_plain_request_arrives_whole_and_without_the_doors_secret(host, world):
+def test_a_plain_request_arrives_whole_and_without_the_proxys_secret(host, world):
     site = world.serve("ok.test", {"/a b": b"hello"})
     box = host.open(allow=["ok.test"])
     flags = ["--data", "payload", "-H", "Host: no.test", "-H", "X-Own: kept"]

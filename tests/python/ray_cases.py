@@ -52,6 +52,17 @@ def test_an_agent_by_name_or_by_file(make_pool, box, tmp_path):
         assert ("222" in first, "333" in second) == (True, True)
 
 
+def test_no_file_is_read_through_a_link_that_a_run_made(make_pool, tmp_path):
+    with Sandbox(tmp_path / "work") as box:
+        box.export_snapshot(box.snapshots.take(), tmp_path / "start.tar")
+        box.shell(f"ln -s {tmp_path}/start.tar start.tar")
+    with pytest.raises(OSError, match="is not followed"):
+        make_pool(tmp_path / "work/start.tar")
+    pool = make_pool(tmp_path / "start.tar")
+    with pytest.raises(OSError, match="is not followed"):
+        list(pool.map(tmp_path / "work/start.tar", ["task"]))
+
+
 def test_limits_are_reserved(make_pool):
     def reserved(box, task):
         import ray

@@ -7,13 +7,16 @@ from pathlib import Path
 import pytest
 from support.host import REPOSITORY, require
 
-# A folder for each version of the formats, and one for each release.
-VERSIONS = [
-    archive.parent
-    for folder in ("tests/fixtures/state", "tests/release/recorded")
-    for archive in sorted((REPOSITORY / folder).glob("*/state.tar"))
-]
-each_version = pytest.mark.parametrize("stored", VERSIONS, ids=lambda path: path.name)
+
+def each_stored(name):
+    """A folder for each version of the formats, and one for each release."""
+    folders = [
+        archive.parent
+        for folder in ("tests/fixtures/state", "tests/release/recorded")
+        for archive in sorted((REPOSITORY / folder).glob(f"*/{name}"))
+    ]
+    return pytest.mark.parametrize("stored", folders, ids=lambda path: path.name)
+
 
 LOOK = "./run.sh; readlink link; ls -d empty; cat data/*; python -c 'import kept; print(kept.word)'"
 SAVED = "ran\nrun.sh\nempty\nodd\npackage\n"
@@ -26,7 +29,7 @@ def python():
     return found
 
 
-@each_version
+@each_stored("state.tar")
 def test_a_stored_sandbox_opens_with_its_packages_files_and_snapshots(each_tier, python, stored):
     new = each_tier.open(python=python)
     new.close()
@@ -43,9 +46,11 @@ def test_a_stored_sandbox_opens_with_its_packages_files_and_snapshots(each_tier,
     box.call("packages.remove", names=["kept"])
     box.call("snapshots.restore", id=snapshot.id)
     assert box.shell(LOOK).stdout == SAVED
+    if stored.name == "2":
+        assert (each_tier.workspace / "sparse").read_bytes() == b"a" + bytes(40 << 20) + b"z"
 
 
-@each_version
+@each_stored("snapshot.tar")
 def test_an_exported_snapshot_imports(host, python, stored):
     imported = host.cli(
         "snapshot", "import", stored / "snapshot.tar", "--python", python, check=True

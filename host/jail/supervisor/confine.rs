@@ -18,7 +18,7 @@ use crate::{
 
 pub struct Confined {
     pub tree: ProcessTree,
-    pub door: TcpListener,
+    pub proxy_socket: TcpListener,
     pub features: Features,
 }
 
@@ -71,7 +71,7 @@ pub fn apply(
             &sys::open("/dev/shm", sys::O_PATH).step("open /dev/shm")?,
         )?;
     }
-    let door = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).step("listen on the loopback")?;
+    let proxy_socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).step("listen on the loopback")?;
 
     if let Some(filter) = &setup.filter {
         sys::set_limit(sys::RLIMIT_CORE, 0).step("turn core dumps off")?;
@@ -86,9 +86,9 @@ pub fn apply(
         let listener = sys::install_filter(filter, !setup.brokered.is_empty())
             .step("install the seccomp filter")?;
         if let Some(listener) = listener {
-            tell_monitor(link::DOOR, &door)?;
+            tell_monitor(link::PROXY_SOCKET, &proxy_socket)?;
             tell_monitor(link::LISTENER, &listener)?;
         }
     }
-    Ok(Confined { tree, door, features })
+    Ok(Confined { tree, proxy_socket, features })
 }

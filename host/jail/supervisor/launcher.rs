@@ -41,11 +41,11 @@ fn prepare(
     sys::new_session().step("start a session")?;
     sys::set_attribute(sys::PR_SET_CHILD_SUBREAPER, 1).step("become a subreaper")?;
     let signals = Signals::of(&[SIGCHLD]).step("watch for signals")?;
-    let confine::Confined { tree, door, mut features } =
+    let confine::Confined { tree, proxy_socket, mut features } =
         confine::apply(setup, origin.ids, monitor)?;
     features.cgroup = origin.oom_kills.is_some();
     let started = wire::frame(&wire::Started { failure: None, features });
-    sys::send(control, &started, Some(door.as_fd())).step("answer the host")?;
+    sys::send(control, &started, Some(proxy_socket.as_fd())).step("answer the host")?;
     let monitor = if setup.namespaces { 0 } else { origin.monitor };
     Ok((Reaper { tree, monitor, oom_kills: origin.oom_kills }, signals))
 }

@@ -4,9 +4,9 @@
 pub const WAKE: u8 = b'w';
 /// Carries the sandbox's `/dev/shm`.
 pub const SHARED_MEMORY: u8 = b'm';
-/// Carries the door.
-pub const DOOR: u8 = b'o';
-/// Carries the seccomp listener, and comes after the door.
+/// Carries the proxy's socket.
+pub const PROXY_SOCKET: u8 = b'o';
+/// Carries the seccomp listener, and comes after the proxy's socket.
 pub const LISTENER: u8 = b'l';
 /// Comes four times if there are guards, to carry the user namespace, the mount namespace, the root
 /// and the stash.

@@ -13,7 +13,7 @@ use crate::{
     failure::{Failure, Step},
     guards::Guards,
     launcher::{self, Origin},
-    link::{DOOR, GUARD_HANDLE, LISTENER, SHARED_MEMORY},
+    link::{PROXY_SOCKET, GUARD_HANDLE, LISTENER, SHARED_MEMORY},
     process_tree::ProcessTree,
     sys::*,
     usage::{PERIOD, Watch},
@@ -60,7 +60,7 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
     let _ = set_limit(RLIMIT_NOFILE, 1 << 14);
     let max_memory = setup.max_memory.filter(|_| cgroup.is_none());
     let mut watch = Watch::new(max_memory, setup.max_processes);
-    let (mut broker, mut door, mut next_scan) = (None::<Broker>, 0, None::<Instant>);
+    let (mut broker, mut proxy_port, mut next_scan) = (None::<Broker>, 0, None::<Instant>);
     let (mut guards, mut guard_handles, mut is_checked) = (None::<Guards>, Vec::new(), false);
     let changes = Signals::of(&[SIGIO]).step("watch for signals")?;
     loop {
@@ -85,11 +85,11 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
             let Some((what, mut fds)) = receive(&link) else { break };
             match (what, fds.pop(), &broker) {
                 (SHARED_MEMORY, Some(fd), _) => watch.shared_memory = Some(fd.into()),
-                (DOOR, Some(fd), _) => {
-                    door = TcpListener::from(fd).local_addr().map_or(0, |address| address.port())
+                (PROXY_SOCKET, Some(fd), _) => {
+                    proxy_port = TcpListener::from(fd).local_addr().map_or(0, |address| address.port())
                 }
                 (LISTENER, Some(fd), _) => {
-                    broker = Some(Broker::new(fd, setup, &tree, launcher, door))
+                    broker = Some(Broker::new(fd, setup, &tree, launcher, proxy_port))
                 }
                 (GUARD_HANDLE, Some(fd), _) => {
                     guard_handles.push(fd);

@@ -279,7 +279,7 @@ structs! {
         failure: Option<(PathBuf, i32)>,
     }
 
-    /// The answer to [`Setup`]. It carries the door unless set-up failed.
+    /// The answer to [`Setup`]. It carries the proxy's socket unless set-up failed.
     Started {
         /// The step that failed, and its errno.
         failure: Option<(OsString, i32)>,

@@ -30,6 +30,7 @@ except ImportError as missing:
 
 from ._batch import Job, Report, run_batch
 from ._errors import error
+from ._native import read_file
 from ._options import HostPath, Options, opening
 from ._sandbox import Sandbox
 
@@ -216,7 +217,7 @@ _run_batch: Any = ray.remote(max_retries=0)(run_batch)
 
 def _archive(start: Sandbox | HostPath) -> bytes:
     if not isinstance(start, Sandbox):
-        return Path(start).read_bytes()
+        return read_file(os.fsdecode(start))
     snapshot = start.snapshots.take()
     try:
         with tempfile.TemporaryDirectory() as folder:
@@ -229,5 +230,5 @@ def _archive(start: Sandbox | HostPath) -> bytes:
 def _agent(agent: HostPath | bytes) -> Callable[[Sandbox, str], str]:
     """A function that runs an agent. A file goes with it, since other machines lack it."""
     is_built_in = isinstance(agent, str) and agent.isidentifier() and not os.path.isfile(agent)
-    source = agent if is_built_in or isinstance(agent, bytes) else Path(agent).read_bytes()
+    source = agent if is_built_in or isinstance(agent, bytes) else read_file(os.fsdecode(agent))
     return lambda box, task: box.run_agent(source, task)

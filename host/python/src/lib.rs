@@ -17,9 +17,13 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _native {
-    use std::ffi::OsString;
+    use std::{ffi::OsString, io::Read, path::PathBuf};
 
     use pyo3::prelude::*;
+    use runyard_contract::Context;
+    use runyard_state::Trust;
+
+    use crate::failure::Failure;
 
     #[pymodule_export]
     use crate::{handle::Handle, threads::end_callbacks, work::Work};
@@ -31,6 +35,17 @@ mod _native {
     fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
         runyard_contract::hint::spell_hints_with(crate::hints::as_keyword);
         Ok(())
+    }
+
+    /// Reads a file of the host that the user named, by no link that a run could have made.
+    #[pyfunction]
+    fn read_file(py: Python<'_>, path: PathBuf) -> Result<Vec<u8>, Failure> {
+        py.detach(|| {
+            let mut bytes = Vec::new();
+            let opened = Trust::of_user()?.open(&path);
+            opened.and_then(|mut file| file.read_to_end(&mut bytes)).context(path.display())?;
+            Ok(bytes)
+        })
     }
 
     /// Runs the `runyard` command, and returns its exit code.

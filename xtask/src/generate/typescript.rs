@@ -18,15 +18,7 @@ pub fn files(contract: &Contract) -> Vec<File> {
 }
 
 pub fn option_files(settings: &[Setting]) -> Vec<File> {
-    let names = each(settings, |one| format!("  {}: {:?},\n", one.name, option_name(one)));
-    let names = format!(
-        "/** Each option of a sandbox, from its name in Rust and JSON to its name here. */\n\
-         export const optionNames: Readonly<Record<string, string>> = {{\n{names}}};\n"
-    );
-    vec![
-        File::new("host/node/src/sandbox-options.ts", sandbox_options(settings)),
-        File::new("host/node/src/option-names.ts", names),
-    ]
+    vec![File::new("host/node/src/sandbox-options.ts", sandbox_options(settings))]
 }
 
 pub fn option_name(setting: &Setting) -> String {

@@ -3,7 +3,7 @@
 use anyhow::{Context, bail};
 use rmcp::model::{CallToolResult, JsonObject, Tool};
 use runyard_sandbox::{
-    Sandbox,
+    RestoreOptions, Sandbox,
     call::{
         CellOptions, Edit, InstallOptions, ListOptions, Occurrences, PageOptions, Program,
         RunOptions, SearchOptions,
@@ -188,8 +188,14 @@ impl Toolbox {
                 answer::difference(snapshots.diff(id, None::<String>).await?)
             }
             Request::Restore { id } => {
-                let undo = snapshots.restore(&id).await?.id;
-                let text = format!("restored {id}. To undo that, restore {undo}");
+                let restored = sandbox.restore_snapshot(&id, RestoreOptions::default()).await?;
+                let undo = restored.before.id;
+                let git = if restored.git_changed {
+                    ", and .git with it, so branches may have moved back"
+                } else {
+                    ""
+                };
+                let text = format!("restored {id}{git}. To undo that, restore {undo}");
                 answer::success(text, json!({"undo": undo}))
             }
             Request::Agent { task } => {

@@ -60,7 +60,7 @@ impl<'a> Broker<'a> {
         setup: &Setup,
         tree: &'a ProcessTree,
         launcher: i32,
-        door: u16,
+        proxy_port: u16,
     ) -> Self {
         let writable =
             setup.binds.iter().filter(|bind| bind.writable).map(|bind| bind.source.clone());
@@ -72,7 +72,7 @@ impl<'a> Broker<'a> {
             launcher,
             readable: sources.chain(["/dev/shm".into()]).collect(),
             writable: writable.collect(),
-            sockets: Sockets::new(setup.host_network, door),
+            sockets: Sockets::new(setup.host_network, proxy_port),
         }
     }
 

@@ -32,7 +32,7 @@ const MAX_CONNECTING: usize = 256;
 
 pub struct Sockets {
     host_network: bool,
-    door: u16,
+    proxy_port: u16,
     held: HashMap<u64, Held>,
     /// The inodes of the sockets on which runs listen, with the name of an abstract one.
     listening: HashMap<u64, Option<Vec<u8>>>,
@@ -50,10 +50,10 @@ struct Held {
 }
 
 impl Sockets {
-    pub fn new(host_network: bool, door: u16) -> Self {
+    pub fn new(host_network: bool, proxy_port: u16) -> Self {
         Self {
             host_network,
-            door,
+            proxy_port,
             held: HashMap::new(),
             listening: HashMap::new(),
             next_sweep: 64,
@@ -177,10 +177,10 @@ impl Sockets {
         Ok(Answer::Given)
     }
 
-    /// Allows the door, and ports of the loopback on which only this sandbox listens.
+    /// Allows the proxy, and ports of the loopback on which only this sandbox listens.
     pub fn check_destination(&self, address: SocketAddr) -> io::Result<()> {
         let ip = address.ip().to_canonical();
-        if self.host_network || (ip, address.port()) == (Ipv4Addr::LOCALHOST.into(), self.door) {
+        if self.host_network || (ip, address.port()) == (Ipv4Addr::LOCALHOST.into(), self.proxy_port) {
             return Ok(());
         }
         if !ip.is_loopback() && !ip.is_unspecified() {

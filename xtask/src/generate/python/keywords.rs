@@ -118,8 +118,6 @@ pub fn of_opening(settings: &[Setting]) -> String {
             encoders += &format!("{name:?}: ({:?}, {encoder}),\n", setting.name);
         }
     }
-    let names =
-        each(settings, |setting| format!("{:?}: {:?},\n", setting.name, option_name(setting)));
     [
         "\"\"\"The keywords that a sandbox is opened with.\"\"\"\n".into(),
         IMPORTS.into(),
@@ -130,10 +128,6 @@ pub fn of_opening(settings: &[Setting]) -> String {
             &fields,
         ),
         format!("OPEN_ENCODERS: Encoders = {{\n{encoders}}}\n"),
-        documented(
-            &format!("OPTION_NAMES = {{\n{names}}}"),
-            "Each option, from its name in Rust and JSON to its keyword.",
-        ),
     ]
     .concat()
 }
