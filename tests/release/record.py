@@ -1,4 +1,4 @@
-"""Records the public surface of this checkout as a release. See docs/compatibility.md.
+"""Records the public surface of this checkout as a release. See docs/reference/compatibility.md.
 
 Usage: PYTHONPATH=tests:host/python python -m release.record VERSION [PART...]
 """
