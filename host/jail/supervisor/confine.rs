@@ -71,7 +71,8 @@ pub fn apply(
             &sys::open("/dev/shm", sys::O_PATH).step("open /dev/shm")?,
         )?;
     }
-    let proxy_socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).step("listen on the loopback")?;
+    let proxy_socket =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).step("listen on the loopback")?;
 
     if let Some(filter) = &setup.filter {
         sys::set_limit(sys::RLIMIT_CORE, 0).step("turn core dumps off")?;

@@ -13,7 +13,7 @@ use crate::{
     failure::{Failure, Step},
     guards::Guards,
     launcher::{self, Origin},
-    link::{PROXY_SOCKET, GUARD_HANDLE, LISTENER, SHARED_MEMORY},
+    link::{GUARD_HANDLE, LISTENER, PROXY_SOCKET, SHARED_MEMORY},
     process_tree::ProcessTree,
     sys::*,
     usage::{PERIOD, Watch},
@@ -86,7 +86,8 @@ pub fn run(control: &UnixStream, setup: &Setup) -> Result<(), Failure> {
             match (what, fds.pop(), &broker) {
                 (SHARED_MEMORY, Some(fd), _) => watch.shared_memory = Some(fd.into()),
                 (PROXY_SOCKET, Some(fd), _) => {
-                    proxy_port = TcpListener::from(fd).local_addr().map_or(0, |address| address.port())
+                    proxy_port =
+                        TcpListener::from(fd).local_addr().map_or(0, |address| address.port())
                 }
                 (LISTENER, Some(fd), _) => {
                     broker = Some(Broker::new(fd, setup, &tree, launcher, proxy_port))

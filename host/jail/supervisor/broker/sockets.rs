@@ -180,7 +180,9 @@ impl Sockets {
     /// Allows the proxy, and ports of the loopback on which only this sandbox listens.
     pub fn check_destination(&self, address: SocketAddr) -> io::Result<()> {
         let ip = address.ip().to_canonical();
-        if self.host_network || (ip, address.port()) == (Ipv4Addr::LOCALHOST.into(), self.proxy_port) {
+        if self.host_network
+            || (ip, address.port()) == (Ipv4Addr::LOCALHOST.into(), self.proxy_port)
+        {
             return Ok(());
         }
         if !ip.is_loopback() && !ip.is_unspecified() {
