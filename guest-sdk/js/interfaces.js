@@ -7,6 +7,7 @@ import * as rawInterpreter from "runyard:sandbox/interpreter@1.1.0";
 import * as rawSnapshots from "runyard:sandbox/snapshots@1.1.0";
 import * as rawModel from "runyard:sandbox/model@1.1.0";
 import * as rawLog from "runyard:sandbox/log@1.1.0";
+import * as rawTools from "runyard:sandbox/tools@1.1.0";
 import { wrap } from "./calls.js";
 
 export const files = wrap("files", rawFiles);
@@ -16,3 +17,4 @@ export const interpreter = wrap("interpreter", rawInterpreter);
 export const snapshots = wrap("snapshots", rawSnapshots);
 export const model = wrap("model", rawModel);
 export const log = wrap("log", rawLog);
+export const tools = wrap("tools", rawTools);

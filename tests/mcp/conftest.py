@@ -17,23 +17,23 @@ class Session:
     def tools(self):
         return self.portal.call(self.client.list_tools).tools
 
-    def start(self, tool, on_progress=None, **arguments):
+    def start(self, tool, /, on_progress=None, **arguments):
         async def progress(count, _total, message):
             on_progress((count, message))
 
         call = functools.partial(self.client.call_tool, progress_callback=on_progress and progress)
         return self.portal.start_task_soon(call, tool, arguments)
 
-    def right(self, tool, **arguments):
+    def right(self, tool, /, **arguments):
         result = self.start(tool, **arguments).result()
         assert not result.is_error, result.content
         assert result.structured_content and result.content[0].text
         return result
 
-    def text(self, tool, **arguments):
+    def text(self, tool, /, **arguments):
         return self.right(tool, **arguments).content[0].text
 
-    def wrong(self, tool, **arguments):
+    def wrong(self, tool, /, **arguments):
         result = self.start(tool, **arguments).result()
         assert result.is_error, result.content
         return result.content[0].text

@@ -3,7 +3,7 @@
 //! Every function and resource of the WIT.
 
 use self::bindings::exports::runyard::sandbox::{
-    files, interpreter, log, model, packages, process, snapshots,
+    files, interpreter, log, model, packages, process, snapshots, tools,
 };
 use crate::{encoding::Error, forward::Options};
 
@@ -22,6 +22,7 @@ pub mod bindings {
                 export runyard:sandbox/snapshots@1.1.0;
                 export runyard:sandbox/model@1.1.0;
                 export runyard:sandbox/log@1.1.0;
+                export runyard:sandbox/tools@1.1.0;
             }
         ",
     }
@@ -87,6 +88,11 @@ operations! {
 
     log {
         info(message: String) -> ();
+    }
+
+    tools {
+        list() -> Vec<tools::ToolInfo>;
+        call(name: String, arguments: String) -> String;
     }
 }
 

@@ -285,3 +285,6 @@ pub mod model {
 
 /// Progress for the person who watches the agent.
 pub use crate::bindings::runyard::sandbox::log;
+
+/// The plugins and functions of the host that this agent was given.
+pub use crate::bindings::runyard::sandbox::tools;

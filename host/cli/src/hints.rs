@@ -10,6 +10,10 @@ use runyard_contract::{
 pub fn as_flag(hint: &Hint) -> String {
     let name = hint.option.trim_end_matches("_ms");
     let flag = match (hint.owner, name) {
+        (Owner::Plugin, "imports") => return "a program in Python, JavaScript or Rust".into(),
+        (Owner::Plugin, "grants") => "--plugin-grant".into(),
+        (_, "compile_timeout" | "compile_memory") => format!("--{}", name.replace('_', "-")),
+        (Owner::Plugin, _) => format!("--plugin-{}", name.trim_start_matches("max_")),
         (Owner::Agent, _) => format!("--agent-{}", name.trim_start_matches("max_")),
         (Owner::Model, "name") => "--model".into(),
         (Owner::Model, "url") => "--model-url".into(),

@@ -27,8 +27,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run an agent on a task
-    Run(run::Args),
+    /// Run an agent on a task, or a wasi:cli command
+    Run(Box<run::Args>),
+    /// Inspect any WebAssembly component, and call its functions
+    Plugin(commands::plugin::Args),
     /// Run one confined command; its streams and exit code pass through
     Exec(exec::Args),
     /// Add, remove and list the sandbox's Python packages
@@ -39,7 +41,7 @@ enum Command {
     Snapshot(snapshot::Args),
     /// Start a new agent project
     New(commands::new::Args),
-    /// Run an agent again from a trace, and report the first call that differs
+    /// Run an agent or a plugin again from a trace, and report the first call that differs
     Replay(commands::replay::Args),
     /// Make an agent runnable by the stock wasmtime CLI
     Compose(commands::compose::Args),
@@ -64,6 +66,7 @@ impl Command {
     async fn run(self, context: &Context) -> anyhow::Result<u8> {
         match self {
             Self::Run(args) => args.run(context).await,
+            Self::Plugin(args) => args.run(context).await,
             Self::Exec(args) => args.run(context).await,
             Self::Packages(args) => args.run(context).await,
             Self::Files(args) => args.run(context).await,

@@ -143,10 +143,11 @@ pub fn report(error: &anyhow::Error, json: bool) -> Option<u8> {
             .map(|error| error.code().as_str())
             .or(error.downcast_ref().map(runyard_wasm::Error::code))
             .unwrap_or("other");
-        let _ = print(format!(
-            "{}\n",
-            serde_json::json!({"error": {"code": code, "message": message}})
-        ));
+        let mut fields = serde_json::json!({"code": code, "message": message});
+        if let Some(runyard_wasm::Error::Failed { value, .. }) = error.downcast_ref() {
+            fields["value"] = value.to_json();
+        }
+        let _ = print(format!("{}\n", serde_json::json!({"error": fields})));
     }
     note(&format!("runyard: {message}"));
     None

@@ -47,6 +47,8 @@ codes! {
     ModelFailed = "model-failed",
     /// The model's budget is spent.
     BudgetExceeded = "budget-exceeded",
+    /// A plugin or a function of the host failed.
+    ToolFailed = "tool-failed",
     /// Any other failure of the system.
     Io = "io",
 }

@@ -25,6 +25,8 @@ pub enum Owner {
     Sandbox,
     /// `AgentOptions`.
     Agent,
+    /// `PluginOptions`, and the `AgentOptions` that are a plugin's limits.
+    Plugin,
     /// `ModelOptions`.
     Model,
 }
@@ -47,6 +49,11 @@ impl Hint {
     /// Points to an option of an agent's run.
     pub fn agent(option: &'static str) -> Self {
         Self { owner: Owner::Agent, option, value: None }
+    }
+
+    /// Points to an option of a plugin.
+    pub fn plugin(option: &'static str) -> Self {
+        Self { owner: Owner::Plugin, option, value: None }
     }
 
     /// Points to an option of a model.

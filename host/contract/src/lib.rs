@@ -15,6 +15,7 @@ pub mod hint;
 mod json_budget;
 mod model;
 pub mod name;
+mod tools;
 
 pub use choices::{Installer, Isolation, Network};
 pub use codes::Code;
@@ -22,3 +23,4 @@ pub use error::{Context, Error, Result};
 pub use hint::Hint;
 pub use json_budget::JsonBudget;
 pub use model::{ChatModel, PendingCompletion};
+pub use tools::{PendingToolResult, ToolProvider};

@@ -10,6 +10,7 @@ mod channel;
 mod defer;
 mod error;
 mod executable;
+mod forked;
 mod jail;
 mod run;
 mod seccomp;
@@ -19,6 +20,7 @@ mod wire;
 
 pub use defer::defer;
 pub use error::Error;
+pub use forked::{Bounds, Stopped, compute_in_fork};
 pub use jail::{Jail, Lapse};
 pub use run::{Run, Streams};
 pub use spec::{Mount, Spec, Tier};

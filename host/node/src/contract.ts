@@ -536,6 +536,29 @@ export interface Log {
   info(message: string): void;
 }
 
+/** A tool, described as models expect it. */
+export interface ToolInfo {
+  /** Its name: at most 64 letters, digits, `_` and `-`. */
+  name: string;
+  /** What it does. */
+  description: string;
+  /** A JSON Schema of its arguments. */
+  parameters: string;
+}
+
+/** The plugins and functions of the host that this agent was given. */
+export interface Tools {
+  /** Lists the tools. If the agent was given none, the call is `denied`. */
+  list(): Array<ToolInfo>;
+  /**
+   * Calls a tool with a JSON object of named arguments, and returns its result as JSON.
+   *
+   * An unknown name is `not-found`, and a wrong argument `invalid-input`. A tool that fails,
+   * crashes or passes a limit gives the code `tool-failed`.
+   */
+  call(name: string, arguments: string): string;
+}
+
 /** Every interface, by its name. */
 export interface Contract {
   files: Files;
@@ -545,4 +568,5 @@ export interface Contract {
   snapshots: Snapshots;
   model: Model;
   log: Log;
+  tools: Tools;
 }

@@ -35,6 +35,7 @@ export const types = {
   "tool": {"kind": "record", "interface": "model", "name": "Tool", "fields": {"name": "string", "description": "string", "parameters": "string"}},
   "chat-options": {"kind": "options", "interface": "model", "name": "ChatOptions", "fields": {"tools": ["list", "tool"], "maxTokens": "u32", "temperature": "f64"}},
   "completion": {"kind": "getters", "interface": "model", "name": "Completion", "fields": {"message": "message", "finishReason": "string", "inputTokens": "u64", "outputTokens": "u64"}},
+  "tool-info": {"kind": "record", "interface": "tools", "name": "ToolInfo", "fields": {"name": "string", "description": "string", "parameters": "string"}},
 };
 
 /** The functions of each interface. */
@@ -92,6 +93,10 @@ export const interfaces = {
   },
   log: {
     info: {"params": {"message": "string"}, "result": "unit"},
+  },
+  tools: {
+    list: {"params": {}, "result": ["list", "tool-info"]},
+    call: {"params": {"name": "string", "arguments": "string"}, "result": "string"},
   },
 };
 

@@ -26,6 +26,7 @@ from ._results import (
     Snapshot,
     Text,
     Tool,
+    ToolInfo,
     Transfer,
     read_cell,
     read_completion,
@@ -37,6 +38,7 @@ from ._results import (
     read_package,
     read_page,
     read_snapshot,
+    read_tool_info,
     read_transfer,
     snapshot_id,
     write_edit,
@@ -422,6 +424,26 @@ class Log(Linked[L]):
         await self._link.call("log.info", message=message)
 
 
+class Tools(Linked[L]):
+    """The plugins and functions of the host that this agent was given."""
+
+    @operation
+    async def list(self) -> builtins.list[ToolInfo]:
+        """Lists the tools. If the agent was given none, the call is `denied`."""
+        reply = await self._link.call("tools.list")
+        return [read_tool_info(item) for item in reply]
+
+    @operation
+    async def call(self, name: str, arguments: str) -> str:
+        """Calls a tool with a JSON object of named arguments, and returns its result as JSON.
+
+        An unknown name is `not-found`, and a wrong argument `invalid-input`. A tool that fails,
+        crashes or passes a limit gives the code `tool-failed`.
+        """
+        reply: str = await self._link.call("tools.call", name=name, arguments=arguments)
+        return reply
+
+
 class ProcessCalls(Linked[L]):
     """The functions of `process` that concern one process."""
 
@@ -453,6 +475,7 @@ class SandboxCalls(Linked[L]):
     snapshots: Snapshots[L]
     model: Model[L]
     log: Log[L]
+    tools: Tools[L]
 
     def _attach_interfaces(self) -> None:
         self.files = Files(self._link)
@@ -461,3 +484,4 @@ class SandboxCalls(Linked[L]):
         self.snapshots = Snapshots(self._link)
         self.model = Model(self._link)
         self.log = Log(self._link)
+        self.tools = Tools(self._link)

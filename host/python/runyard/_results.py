@@ -31,6 +31,7 @@ __all__ = [
     "Text",
     "Tool",
     "ToolCall",
+    "ToolInfo",
     "Transfer",
 ]
 
@@ -279,6 +280,18 @@ class Completion:
     """The tokens that the reply used."""
 
 
+@dataclass(frozen=True)
+class ToolInfo:
+    """A tool, described as models expect it."""
+
+    name: str
+    """Its name: at most 64 letters, digits, `_` and `-`."""
+    description: str
+    """What it does."""
+    parameters: str
+    """A JSON Schema of its arguments."""
+
+
 def read_entry(fields: dict[str, Any]) -> Entry:
     return Entry(
         unspell(fields["name"]), fields["kind"], fields["size"], fields["modified_ms"] / 1000
@@ -385,6 +398,10 @@ def read_completion(fields: dict[str, Any]) -> Completion:
         fields["input_tokens"],
         fields["output_tokens"],
     )
+
+
+def read_tool_info(fields: dict[str, Any]) -> ToolInfo:
+    return ToolInfo(fields["name"], fields["description"], fields["parameters"])
 
 
 def write_edit(given: Edit) -> dict[str, Any]:

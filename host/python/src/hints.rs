@@ -9,6 +9,8 @@ pub fn as_keyword(hint: &Hint) -> String {
     match hint.owner {
         Owner::Sandbox => hint.as_code(name, "="),
         Owner::Agent => format!("`run_agent({name}=…)`"),
+        Owner::Plugin if hint.value.is_some() => hint.as_code(name, "="),
+        Owner::Plugin => format!("`plugin({name}=…)`"),
         Owner::Model if name == "name" => "`model`".into(),
         Owner::Model => format!("`model={{{name:?}: …}}`"),
     }

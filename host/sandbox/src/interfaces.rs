@@ -4,8 +4,8 @@
 //! interface, and then to the method of its own name on what that returns.
 
 use runyard_contract::{
-    Code, Error, Hint, Result,
-    call::{ChatOptions, Completion, Interface, Message},
+    Code, Error, Hint, Result, ToolProvider,
+    call::{ChatOptions, Completion, Interface, Message, ToolInfo},
 };
 use runyard_fs::Files;
 use runyard_venv::{Interpreter, Packages};
@@ -46,6 +46,10 @@ pub(crate) fn snapshots(sandbox: &Sandbox) -> SnapshotCalls<'_> {
     SnapshotCalls(sandbox)
 }
 
+pub(crate) fn tools(sandbox: &Sandbox) -> Tools<'_> {
+    Tools(sandbox.caller.tools.as_deref())
+}
+
 pub(crate) struct Log;
 
 impl Log {
@@ -65,5 +69,22 @@ impl Model<'_> {
             Error::new(Code::Denied, message)
         })?;
         model.chat(messages, options).await
+    }
+}
+
+/// The tools that the embedder gave a handle.
+pub(crate) struct Tools<'a>(Option<&'a dyn ToolProvider>);
+
+impl Tools<'_> {
+    pub async fn list(&self) -> Result<Vec<ToolInfo>> {
+        Ok(self.provider()?.list())
+    }
+
+    pub async fn call(&self, name: String, arguments: String) -> Result<String> {
+        self.provider()?.call(name, arguments).await
+    }
+
+    fn provider(&self) -> Result<&dyn ToolProvider> {
+        self.0.ok_or_else(|| Error::new(Code::Denied, "no tools were given. Do without them"))
     }
 }

@@ -31,6 +31,7 @@ mod interfaces;
 mod mounts;
 mod open;
 mod options;
+mod plugins;
 mod process;
 mod sandbox;
 mod serve;
@@ -42,7 +43,8 @@ pub use doctor::{Diagnosis, diagnose};
 pub use home::Home;
 pub use options::{Mount, Options};
 pub use runyard_contract::{
-    ChatModel, Code, Error, Installer, Isolation, Network, PendingCompletion, Result,
+    ChatModel, Code, Error, Installer, Isolation, Network, PendingCompletion, PendingToolResult,
+    Result, ToolProvider,
 };
 pub use sandbox::{Info, Sandbox};
 pub use serve::{Fault, Server, serve};

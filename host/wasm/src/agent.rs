@@ -1,33 +1,33 @@
 //! Loading an agent and running it.
 
-use std::{borrow::Cow, fmt, path::Path};
+use std::{fmt, path::Path};
 
 use runyard_sandbox::{Home, Sandbox};
 use runyard_state::Trust;
 use serde::{Serialize, Serializer, ser::SerializeMap};
-use wasmtime::{Config, Engine, Trap, WasmBacktrace, component::Component};
-use wasmtime_wasi::I32Exit;
 
 use crate::{
-    AgentOptions, Error, Result,
+    AgentOptions, Description, Error, Result,
     backend::Backend,
     bindings::AgentPre,
-    cache::Slot,
-    limits,
+    blocking,
+    compile::Slot,
+    crash,
+    engine::{self, Ticker},
+    limits::{Limits, Role},
     printed::Printed,
-    source,
+    source::{self, Bytes},
     store::{self, Guest},
     trace::{Player, Recorder},
+    wasi::Reach,
 };
-
-/// How many frames of a crashed agent's stack are named.
-const FRAMES: usize = 8;
 
 /// A compiled agent. Clones are cheap, and any number of runs may go on at once.
 #[derive(Clone)]
 pub struct Agent {
     linked: AgentPre<Guest>,
     home: Home,
+    ticker: Ticker,
 }
 
 /// What an agent that ran to its end returned and printed.
@@ -70,18 +70,29 @@ impl Agent {
         home: &Home,
         compiling: impl FnOnce() -> Guard,
     ) -> Result<Self> {
+        Self::load_within(source, home, &AgentOptions::new(), compiling).await
+    }
+
+    /// Like [`load_with_progress`](Self::load_with_progress), within the limits on compiling that
+    /// `options` has.
+    pub async fn load_within<Guard>(
+        source: impl AsRef<Path>,
+        home: &Home,
+        options: &AgentOptions,
+        compiling: impl FnOnce() -> Guard,
+    ) -> Result<Self> {
         let source = source.as_ref().to_owned();
         let name = source.display().to_string();
         let known = home.clone();
         let bytes = blocking(move || source::read(&source, || Trust::of(known.folders()))).await?;
-        Self::prepare(name, bytes, home, compiling).await
+        Self::prepare(name, bytes, home, options, compiling).await
     }
 
     /// Loads a component from memory, through the same cache.
     pub async fn from_bytes(bytes: impl Into<Vec<u8>>, home: &Home) -> Result<Self> {
         let (name, bytes) = ("the agent", bytes.into());
         source::check(name, &bytes)?;
-        Self::prepare(name.into(), bytes.into(), home, || ()).await
+        Self::prepare(name.into(), bytes.into(), home, &AgentOptions::new(), || ()).await
     }
 
     /// Runs the agent on `task` in a fresh instance. Dropping the future ends it, and whatever
@@ -97,7 +108,7 @@ impl Agent {
             let file = sandbox.trust().create(path, 0o600).map_err(Error::io(path))?;
             Recorder::new(file, path, task)
         });
-        let backend = Backend::Live { sandbox: sandbox.clone(), recorder: recorder.transpose()? };
+        let backend = Backend::live(Some(sandbox.clone()), recorder.transpose()?);
         self.drive(backend, task, &options).await
     }
 
@@ -107,37 +118,37 @@ impl Agent {
         let path = trace.as_ref().to_owned();
         let home = self.home.clone();
         let player = blocking(move || Player::open(&path, || Trust::of(home.folders()))).await?;
+        player.expect_plugin(false)?;
         let task = player.task().to_owned();
-        self.drive(Backend::Replay(player), &task, &options).await
+        self.drive(Backend::replay(player), &task, &options).await
     }
 
     async fn prepare<Guard>(
         name: String,
-        bytes: Cow<'static, [u8]>,
+        bytes: Bytes,
         home: &Home,
+        options: &AgentOptions,
         compiling: impl FnOnce() -> Guard,
     ) -> Result<Self> {
-        let engine = engine()?;
+        let engine = engine::new()?;
         let linker = store::linker(&engine).map_err(Error::unavailable)?;
         let invalid = |what: &str, error: wasmtime::Error| {
             Error::InvalidAgent(format!("{name} {what}: {error:#}"))
         };
         let slot = Slot::new(home, &engine, &bytes);
-        let component = match slot.load(&engine) {
+        let component = match slot.load() {
             Some(component) => component,
             None => {
+                let shown = name.clone();
+                let bytes = blocking(move || check_world(&shown, &bytes).map(|()| bytes)).await?;
                 let _progress = compiling();
-                let compile = move || {
-                    Ok(Component::from_binary(&engine, &bytes).inspect(|done| slot.store(done)))
-                };
-                blocking(compile).await?.map_err(|error| invalid("does not compile", error))?
+                slot.fill(name.clone(), bytes, Limits::new(Role::Agent, options)).await?
             }
         };
-        let linked = linker.instantiate_pre(&component).map_err(|error| {
-            invalid("needs an import that this release of Runyard does not offer", error)
-        })?;
+        let linked =
+            linker.instantiate_pre(&component).map_err(|error| invalid(NOT_OFFERED, error))?;
         let linked = AgentPre::new(linked).map_err(|error| invalid(NOT_AN_AGENT, error))?;
-        Ok(Self { linked, home: home.clone() })
+        Ok(Self { linked, home: home.clone(), ticker: Ticker::new(&engine) })
     }
 
     async fn drive(
@@ -146,9 +157,10 @@ impl Agent {
         task: &str,
         options: &AgentOptions,
     ) -> Result<Finished> {
-        let printed = Printed::new(options);
-        let engine = self.linked.engine();
-        let mut store = store::new(engine, backend, &printed, options);
+        let limits = Limits::new(Role::Agent, options);
+        let printed = Printed::new(options, &limits);
+        let wasi = store::bare_wasi(&printed).build();
+        let mut store = store::new(self.linked.engine(), backend, wasi, Reach::default(), &limits);
         let run = async {
             let instance = self.linked.instance_pre().instantiate_async(&mut store).await?;
             let agent = crate::bindings::Agent::new(&mut store, &instance).map_err(|error| {
@@ -156,10 +168,11 @@ impl Agent {
             })?;
             agent.call_run(&mut store, task).await
         };
-        let returned = limits::timed(engine, options, run).await;
+        let returned = limits.timed(&self.ticker, run).await;
         let (printed, dropped_bytes) = printed.finish();
-        let result = returned?.map_err(|error| explain(error, &printed, options))?;
-        store.data_mut().backend().finish(&result)?;
+        let unseen = if options.on_print.is_none() { printed.as_str() } else { "" };
+        let result = returned?.map_err(|error| crash::explain(error, unseen, &limits))?;
+        store.data().backend().finish(&result)?;
         Ok(Finished { result, printed, dropped_bytes })
     }
 }
@@ -171,45 +184,20 @@ impl fmt::Debug for Agent {
 }
 
 const NOT_AN_AGENT: &str = "does not export `run: func(task: string) -> result<string, string>`";
+const NOT_OFFERED: &str = "needs an import that this release of Runyard does not offer";
 
-fn engine() -> Result<Engine> {
-    let mut config = Config::new();
-    config.epoch_interruption(true);
-    // A trace must replay on another processor.
-    config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
-    Engine::new(&config).map_err(Error::unavailable)
-}
-
-/// Why a guest stopped, in plain words.
-fn explain(error: wasmtime::Error, printed: &str, options: &AgentOptions) -> Error {
-    let error = match error.downcast::<Error>() {
-        Ok(own) => return own,
-        Err(error) => error,
+/// Refuses, before any compiling, what is plainly no agent. The linker has the last word.
+fn check_world(name: &str, bytes: &[u8]) -> Result<()> {
+    let Ok(Description { imports, tools, .. }) = Description::read(name, bytes) else {
+        return Ok(());
     };
-    if let Some(error) = limits::out_of_handles(&error, options) {
-        return error;
+    let unserved: Vec<_> =
+        imports.iter().filter(|it| !it.is_for_agents()).map(|it| &*it.name).collect();
+    if !unserved.is_empty() {
+        return Err(Error::InvalidAgent(format!("{name} {NOT_OFFERED}: {}", unserved.join(", "))));
     }
-    let mut message = match (error.downcast_ref::<I32Exit>(), error.downcast_ref::<Trap>()) {
-        (Some(I32Exit(code)), _) => format!("the agent exited with code {code} and no result"),
-        (_, Some(Trap::UnreachableCodeReached)) => {
-            "the agent crashed: it panicked or aborted".into()
-        }
-        _ => format!("the agent crashed: {}", error.root_cause()),
-    };
-    let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
-    for function in frames.iter().filter_map(|frame| frame.func_name()).take(FRAMES) {
-        message += &format!("\n    in {function:.200}");
+    if !tools.iter().any(|tool| tool.interface.is_none() && tool.function.name == "run") {
+        return Err(Error::InvalidAgent(format!("{name} {NOT_AN_AGENT}. Use it as a plugin")));
     }
-    // A panic's message or a traceback comes last. With `on_print` the user has seen it.
-    if options.on_print.is_none() && !printed.trim().is_empty() {
-        let start = printed.ceil_char_boundary(printed.len().saturating_sub(2000));
-        message += &format!("\nIt last printed:\n{}", printed[start..].trim_end());
-    }
-    Error::Trapped(message)
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::unavailable)?
+    Ok(())
 }

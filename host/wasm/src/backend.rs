@@ -1,9 +1,12 @@
 //! What answers a guest: a sandbox, or a trace of one.
 
+use std::sync::{Arc, Mutex};
+
 use runyard_sandbox::{
-    Sandbox,
+    Code, Sandbox,
     call::{Call, Reply},
 };
+use runyard_state::lock;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
@@ -14,29 +17,82 @@ use crate::{
 /// The reply to a call, or the error that the guest is to handle.
 pub(crate) type Answer = runyard_sandbox::Result<Reply>;
 
-/// An `Err` from these methods stops the guest.
+/// All that a guest learns of the world passes through here, so that a trace has it. Clones share
+/// the trace. An `Err` from these methods stops the guest.
+#[derive(Clone)]
 pub(crate) enum Backend {
-    Live { sandbox: Sandbox, recorder: Option<Recorder> },
-    Replay(Player),
+    /// A plugin with no grants needs no sandbox.
+    Live {
+        sandbox: Option<Sandbox>,
+        recorder: Option<Arc<Mutex<Recorder>>>,
+    },
+    Replay(Arc<Mutex<Player>>),
 }
 
 impl Backend {
-    pub async fn call(&mut self, call: Call) -> Result<Answer> {
+    pub fn live(sandbox: Option<Sandbox>, recorder: Option<Recorder>) -> Self {
+        Self::Live { sandbox, recorder: recorder.map(|recorder| Arc::new(recorder.into())) }
+    }
+
+    pub fn replay(player: Player) -> Self {
+        Self::Replay(Arc::new(player.into()))
+    }
+
+    pub fn sandbox(&self) -> Option<&Sandbox> {
         match self {
-            Self::Live { sandbox, recorder: None } => Ok(sandbox.call(call).await),
-            Self::Live { sandbox, recorder: Some(recorder) } => {
-                let answer = sandbox.call(call.clone()).await;
-                recorder.call(&call, &answer)?;
+            Self::Live { sandbox, .. } => sandbox.as_ref(),
+            Self::Replay(_) => None,
+        }
+    }
+
+    /// Whether a trace is being written or played.
+    pub fn is_traced(&self) -> bool {
+        !matches!(self, Self::Live { recorder: None, .. })
+    }
+
+    /// An operation of the WIT.
+    pub async fn call(&self, call: Call) -> Result<Answer> {
+        let ask = async |call: Call| match self.sandbox() {
+            Some(sandbox) => sandbox.call(call).await,
+            None => {
+                let message = format!("`{}` is not granted. Do without it", call.interface());
+                Err(runyard_sandbox::Error::new(Code::Denied, message))
+            }
+        };
+        match self {
+            Self::Live { recorder: None, .. } => Ok(ask(call).await),
+            Self::Live { recorder: Some(recorder), .. } => {
+                let answer = ask(call.clone()).await;
+                lock(recorder).call(&call, &answer)?;
                 Ok(answer)
             }
-            Self::Replay(player) => player.call(&call),
+            Self::Replay(player) => lock(player).call(&call),
+        }
+    }
+
+    /// Any other request of the guest, which a trace calls `method`. `live` gives the answer, and is
+    /// not awaited in a replay. `params` must be a JSON object.
+    pub async fn exchange<T: Serialize + DeserializeOwned>(
+        &self,
+        method: &str,
+        params: &(impl Serialize + Sync),
+        live: impl Future<Output = T>,
+    ) -> Result<T> {
+        match self {
+            Self::Live { recorder: None, .. } => Ok(live.await),
+            Self::Live { recorder: Some(recorder), .. } => {
+                let answer = live.await;
+                lock(recorder).exchange(method, params, &answer)?;
+                Ok(answer)
+            }
+            Self::Replay(player) => lock(player).exchange(method, params),
         }
     }
 
     /// What the guest is to see of a clock or random source that has just given `live`. A replay
     /// gives the next recorded value, if it `fits`.
     pub fn reading<T: Serialize + DeserializeOwned>(
-        &mut self,
+        &self,
         source: &str,
         live: T,
         fits: impl FnOnce(&T) -> bool,
@@ -44,18 +100,18 @@ impl Backend {
         match self {
             Self::Live { recorder: None, .. } => Ok(live),
             Self::Live { recorder: Some(recorder), .. } => {
-                recorder.reading(source, &live).map(|()| live)
+                lock(recorder).reading(source, &live).map(|()| live)
             }
-            Self::Replay(player) => Ok(player.reading(source).filter(fits).unwrap_or(live)),
+            Self::Replay(player) => Ok(lock(player).reading(source).filter(fits).unwrap_or(live)),
         }
     }
 
-    /// Takes note of what the guest returned.
-    pub fn finish(&mut self, result: &Result<String, String>) -> Result<()> {
+    /// Takes note of what an agent returned.
+    pub fn finish(&self, result: &Result<String, String>) -> Result<()> {
         match self {
             Self::Live { recorder: None, .. } => Ok(()),
-            Self::Live { recorder: Some(recorder), .. } => recorder.finish(result),
-            Self::Replay(player) => player.finish(result),
+            Self::Live { recorder: Some(recorder), .. } => lock(recorder).finish(result),
+            Self::Replay(player) => lock(player).finish(result),
         }
     }
 }

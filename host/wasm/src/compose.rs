@@ -29,7 +29,7 @@ fn plug(agent: &[u8]) -> Result<Vec<u8>, String> {
     let (socket, provider) = (register("agent", agent)?, register("provider", PROVIDER)?);
     match wac_graph::plug(&mut graph, vec![provider], socket) {
         Ok(()) => graph.encode(EncodeOptions::default()).map_err(causes),
-        // An agent that makes no calls, or was composed before, runs as it is.
+        // A component that makes no calls, or was composed before, runs as it is.
         Err(PlugError::NoPlugHappened) => Ok(agent.to_vec()),
         Err(error) => Err(causes(error)),
     }

@@ -5,7 +5,12 @@ use std::fmt;
 use runyard_sandbox::Sandbox;
 use wasmtime::component::{HasData, Linker, ResourceTable};
 
-use crate::{AgentOptions, backend::Backend, bindings, limits::Budget};
+use crate::{
+    AgentOptions,
+    backend::Backend,
+    bindings,
+    limits::{Budget, Limits, Role},
+};
 
 /// Runyard's part of a store's data: the sandbox that answers one guest's calls.
 pub struct RunyardCtx {
@@ -17,11 +22,12 @@ pub struct RunyardCtx {
 impl RunyardCtx {
     /// Has `sandbox` answer the guest, with that handle's grants, observers and model.
     pub fn new(sandbox: Sandbox) -> Self {
-        Self::with_backend(Backend::Live { sandbox, recorder: None }, &AgentOptions::new())
+        let limits = Limits::new(Role::Agent, &AgentOptions::new());
+        Self::with_backend(Backend::live(Some(sandbox), None), &limits)
     }
 
-    pub(crate) fn with_backend(backend: Backend, options: &AgentOptions) -> Self {
-        Self { backend, held: Budget::new("behind its handles", options.memory_limit()) }
+    pub(crate) fn with_backend(backend: Backend, limits: &Limits) -> Self {
+        Self { backend, held: Budget::new("behind its handles", limits) }
     }
 }
 

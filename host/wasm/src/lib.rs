@@ -1,4 +1,4 @@
-//! Runs WebAssembly agent components against a Runyard sandbox.
+//! Runs WebAssembly components as agents and plugins of a Runyard sandbox.
 //!
 //! Load an [`Agent`] once, and run it as often as needed, each time in a fresh instance:
 //!
@@ -22,25 +22,57 @@
 //! `denying` to take interfaces away, `with_observer` to watch its calls, and `with_model` with a
 //! [`ChatServer`] to give it a model.
 //!
+//! Any other component is a [`Plugin`]: each function that it exports is a tool with typed
+//! arguments, and it reaches nothing until [`PluginOptions`] grants it. A [`Toolset`] gives plugins
+//! and functions of the host to an agent.
+//!
+//! ```no_run
+//! use runyard_wasm::{Grant, Plugin, PluginOptions, Value};
+//!
+//! # async fn example(sandbox: runyard_sandbox::Sandbox) -> runyard_wasm::Result<()> {
+//! let options = PluginOptions::new().grant(Grant::WasiRead);
+//! let words = Plugin::load("words.wasm", &sandbox, options).await?;
+//! assert_eq!(words.call("count", [("text", "a b".into())]).await?, Value::Int(2));
+//! # Ok(())
+//! # }
+//! ```
+//!
 //! A host with its own wasmtime `Linker` and store uses [`add_to_linker`] in place of [`Agent`].
 
 mod agent;
 mod backend;
 mod bindings;
-mod cache;
+mod compile;
 mod compose;
+mod crash;
 mod ctx;
+mod description;
+mod engine;
 mod error;
+mod grant;
+mod host;
 mod limits;
 mod options;
+mod plugin;
 mod printed;
 mod source;
 mod store;
+mod toolset;
 mod trace;
+mod value;
+mod wasi;
 
 pub use agent::{Agent, Finished};
 pub use compose::compose;
 pub use ctx::{RunyardCtx, RunyardCtxView, RunyardView, add_to_linker};
+pub use description::{Description, Import, Tool, document};
+use error::blocking;
 pub use error::{Error, Result};
+pub use grant::Grant;
+pub use host::{CallKind, Host, HostCall, HostError, PendingValue};
 pub use options::AgentOptions;
+pub use plugin::{Command, Plugin, PluginOptions};
 pub use runyard_model::{ChatServer, ModelOptions};
+pub use store::Guest;
+pub use toolset::Toolset;
+pub use value::Value;

@@ -3,30 +3,125 @@
 use std::{
     future::poll_fn,
     pin::pin,
-    sync::mpsc::{self, RecvTimeoutError},
     task::Poll,
-    thread,
     time::{Duration, Instant},
 };
 
 use runyard_contract::Hint;
-use wasmtime::{Engine, ResourceLimiter, component::ResourceTableError};
+use wasmtime::{ResourceLimiter, component::ResourceTableError};
 
-use crate::{AgentOptions, Error, Result};
+use crate::{AgentOptions, Error, Result, engine::Ticker};
 
-/// How long a guest computes before it yields to the runtime.
-const TICK: Duration = Duration::from_millis(20);
+/// What a component is run as, which decides how messages speak of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Agent,
+    Plugin,
+}
+
+impl Role {
+    pub fn noun(self) -> &'static str {
+        if self == Self::Agent { "agent" } else { "plugin" }
+    }
+
+    fn exceeded(self, what: String, option: &'static str) -> Error {
+        let hint = if self == Self::Agent { Hint::agent(option) } else { Hint::plugin(option) };
+        Error::LimitExceeded(format!("{what}. Raise it with {hint}"))
+    }
+}
+
+/// The limits in force. One that is off has a value that nothing reaches.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub role: Role,
+    time: Duration,
+    compute: Duration,
+    pub memory: usize,
+    pub handles: usize,
+    pub printed: usize,
+    pub compile_time: Duration,
+    pub compile_memory: u64,
+}
+
+impl Limits {
+    pub fn new(role: Role, options: &AgentOptions) -> Self {
+        let limit = |given: Option<u64>, default| match given.unwrap_or(default) {
+            0 => u64::MAX,
+            limit => limit,
+        };
+        let size = |given, default| limit(given, default).try_into().unwrap_or(usize::MAX);
+        Self {
+            role,
+            time: Duration::from_millis(limit(options.timeout_ms, 0)),
+            compute: Duration::from_millis(limit(options.max_compute_ms, 120_000)),
+            memory: size(options.max_memory, 256 << 20),
+            handles: size(options.max_handles, 10_000),
+            printed: size(options.max_printed, 500 << 10),
+            compile_time: Duration::from_millis(limit(options.compile_timeout_ms, 600_000)),
+            compile_memory: limit(options.compile_memory, 4 << 30),
+        }
+    }
+
+    /// Runs a guest within its two time limits.
+    pub async fn timed<T>(&self, ticker: &Ticker, run: impl Future<Output = T>) -> Result<T> {
+        let late = |verb, limit: Duration, option| {
+            let (noun, seconds) = (self.role.noun(), limit.as_secs_f64());
+            let what = format!("the {noun} {verb} for more than its limit of {seconds} s");
+            self.role.exceeded(what, option)
+        };
+        let _ticking = ticker.start()?;
+        let mut run = pin!(run);
+        let mut computed = Duration::ZERO;
+        // A guest that waits on a call is not polled, and one that computes yields at every tick. So
+        // the time spent in `poll` is the guest's own.
+        let metered = poll_fn(|context| {
+            let start = Instant::now();
+            let poll = run.as_mut().poll(context);
+            computed += start.elapsed();
+            if poll.is_pending() && computed > self.compute {
+                return Poll::Ready(Err(late("computed", self.compute, "max_compute_ms")));
+            }
+            poll.map(Ok)
+        });
+        let timed = tokio::time::timeout(self.time, metered).await;
+        timed.map_err(|_| late("ran", self.time, "timeout_ms"))?
+    }
+
+    /// The error to report, if a full table of handles is what stopped the guest.
+    pub fn out_of_handles(&self, error: &wasmtime::Error) -> Option<Error> {
+        matches!(error.downcast_ref(), Some(ResourceTableError::Full)).then(|| {
+            Error::LimitExceeded(format!(
+                "the {} passed its limit of {} handles. It must drop those that it is done with",
+                self.role.noun(),
+                self.handles
+            ))
+        })
+    }
+
+    pub fn compiled_too_long(&self, name: &str) -> Error {
+        let seconds = self.compile_time.as_secs_f64();
+        let what = format!("compiling {name} took more than its limit of {seconds} s");
+        self.role.exceeded(what, "compile_timeout_ms")
+    }
+
+    pub fn compiled_too_large(&self, name: &str) -> Error {
+        let size = self.compile_memory as f64 / f64::from(1 << 20);
+        let what = format!("the compiler died on {name}, as it does past its limit of {size} MiB");
+        self.role.exceeded(what, "compile_memory")
+    }
+}
 
 /// A number of bytes that a guest may take. Passing it stops the guest.
 pub(crate) struct Budget {
     what: &'static str,
     used: usize,
     limit: usize,
+    role: Role,
 }
 
 impl Budget {
-    pub fn new(what: &'static str, limit: usize) -> Self {
-        Self { what, used: 0, limit }
+    pub fn new(what: &'static str, limits: &Limits) -> Self {
+        Self { what, used: 0, limit: limits.memory, role: limits.role }
     }
 
     pub fn take(&mut self, bytes: usize) -> Result<()> {
@@ -35,12 +130,11 @@ impl Budget {
                 self.used = used;
                 Ok(())
             }
-            None => Err(Error::LimitExceeded(format!(
-                "the agent passed its limit of {} MiB {}. Raise it with {}",
-                self.limit as f64 / f64::from(1 << 20),
-                self.what,
-                Hint::agent("max_memory")
-            ))),
+            None => {
+                let (noun, size) = (self.role.noun(), self.limit as f64 / f64::from(1 << 20));
+                let what = format!("the {noun} passed its limit of {size} MiB {}", self.what);
+                Err(self.role.exceeded(what, "max_memory"))
+            }
         }
     }
 
@@ -83,63 +177,4 @@ impl ResourceLimiter for Budget {
     fn memories(&self) -> usize {
         64
     }
-}
-
-/// Runs a guest within its two time limits.
-pub(crate) async fn timed<T>(
-    engine: &Engine,
-    options: &AgentOptions,
-    run: impl Future<Output = T>,
-) -> Result<T> {
-    let _ticker = tick(engine.clone())?;
-    let mut run = pin!(run);
-    let mut computed = Duration::ZERO;
-    // A guest that waits on a call is not polled, and one that computes yields at every tick. So
-    // the time spent in `poll` is the guest's own.
-    let metered = poll_fn(|context| {
-        let start = Instant::now();
-        let poll = run.as_mut().poll(context);
-        computed += start.elapsed();
-        if poll.is_pending() && computed > options.compute_limit() {
-            return Poll::Ready(Err(Error::LimitExceeded(format!(
-                "the agent computed for more than its limit of {} s. Raise it with {}",
-                options.compute_limit().as_secs_f64(),
-                Hint::agent("max_compute_ms")
-            ))));
-        }
-        poll.map(Ok)
-    });
-    tokio::time::timeout(options.timeout(), metered).await.map_err(|_| {
-        Error::LimitExceeded(format!(
-            "the agent ran for more than its limit of {} s. Raise it with {}",
-            options.timeout().as_secs_f64(),
-            Hint::agent("timeout_ms")
-        ))
-    })?
-}
-
-/// Advances the engine's epoch until the sender is dropped. It takes a thread, as a task could be
-/// waiting for the very thread that the guest holds.
-fn tick(engine: Engine) -> Result<mpsc::Sender<()>> {
-    let (sender, receiver) = mpsc::channel();
-    let ticker = move || {
-        while receiver.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-            engine.increment_epoch();
-        }
-    };
-    thread::Builder::new()
-        .name("runyard-epoch".into())
-        .spawn(ticker)
-        .map_err(Error::unavailable)?;
-    Ok(sender)
-}
-
-/// The error to report, if a full table of handles is what stopped the guest.
-pub(crate) fn out_of_handles(error: &wasmtime::Error, options: &AgentOptions) -> Option<Error> {
-    matches!(error.downcast_ref(), Some(ResourceTableError::Full)).then(|| {
-        Error::LimitExceeded(format!(
-            "the agent passed its limit of {} handles. It must drop those that it is done with",
-            options.handle_limit()
-        ))
-    })
 }

@@ -1,6 +1,6 @@
 //! How an agent is run.
 
-use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
+use std::{fmt, path::PathBuf, sync::Arc};
 
 use serde::Deserialize;
 
@@ -23,6 +23,10 @@ pub struct AgentOptions {
     pub max_handles: Option<u64>,
     /// How many bytes of what it prints are kept: 500 KiB.
     pub max_printed: Option<u64>,
+    /// The time that compiling it may take, in milliseconds: 600 s.
+    pub compile_timeout_ms: Option<u64>,
+    /// The bytes that compiling it may take: 4 GiB.
+    pub compile_memory: Option<u64>,
     /// The file to write a trace to.
     pub record: Option<PathBuf>,
     #[serde(skip)]
@@ -46,6 +50,7 @@ impl AgentOptions {
     }
 
     setters!(timeout_ms max_compute_ms max_memory max_handles max_printed);
+    setters!(compile_timeout_ms compile_memory);
 
     /// Writes a trace to `path`, for [`Agent::replay`](crate::Agent::replay).
     #[must_use]
@@ -58,26 +63,6 @@ impl AgentOptions {
     pub fn on_print(self, show: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self { on_print: Some(Arc::new(show)), ..self }
     }
-
-    pub(crate) fn timeout(&self) -> Duration {
-        Duration::from_millis(limit(self.timeout_ms, 0))
-    }
-
-    pub(crate) fn compute_limit(&self) -> Duration {
-        Duration::from_millis(limit(self.max_compute_ms, 120_000))
-    }
-
-    pub(crate) fn memory_limit(&self) -> usize {
-        size(self.max_memory, 256 << 20)
-    }
-
-    pub(crate) fn handle_limit(&self) -> usize {
-        size(self.max_handles, 10_000)
-    }
-
-    pub(crate) fn print_limit(&self) -> usize {
-        size(self.max_printed, 500 << 10)
-    }
 }
 
 impl fmt::Debug for AgentOptions {
@@ -88,19 +73,9 @@ impl fmt::Debug for AgentOptions {
             .field("max_memory", &self.max_memory)
             .field("max_handles", &self.max_handles)
             .field("max_printed", &self.max_printed)
+            .field("compile_timeout_ms", &self.compile_timeout_ms)
+            .field("compile_memory", &self.compile_memory)
             .field("record", &self.record)
             .finish_non_exhaustive()
     }
-}
-
-/// A limit as given, or its default. None is one that nothing reaches.
-pub(crate) fn limit(given: Option<u64>, default: u64) -> u64 {
-    match given.unwrap_or(default) {
-        0 => u64::MAX,
-        limit => limit,
-    }
-}
-
-fn size(given: Option<u64>, default: u64) -> usize {
-    limit(given, default).try_into().unwrap_or(usize::MAX)
 }

@@ -2,6 +2,7 @@
 
 use std::{
     io,
+    mem::take,
     pin::Pin,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     task::{Context, Poll},
@@ -14,7 +15,7 @@ use wasmtime_wasi::{
     p2::{OutputStream, Pollable, StreamResult},
 };
 
-use crate::{AgentOptions, options::OnPrint};
+use crate::{AgentOptions, limits::Limits, options::OnPrint};
 
 /// A stream that never fails or blocks, so that printing too much does not change what a guest does.
 #[derive(Clone)]
@@ -30,18 +31,19 @@ struct Capture {
 }
 
 impl Printed {
-    pub fn new(options: &AgentOptions) -> Self {
-        let (limit, on_print) = (options.print_limit(), options.on_print.clone());
+    pub fn new(options: &AgentOptions, limits: &Limits) -> Self {
+        let (limit, on_print) = (limits.printed, options.on_print.clone());
         let capture = Capture { kept: Vec::new(), shown: 0, dropped: 0, limit, on_print };
         Self(Arc::new(Mutex::new(capture)))
     }
 
-    /// The text that was kept, and how many bytes were dropped.
+    /// The text that was kept, and how many bytes were dropped. The count then starts again.
     pub fn finish(&self) -> (String, u64) {
         let mut capture = self.capture();
         let end = capture.kept.len();
         capture.show(end);
-        (String::from_utf8_lossy(&capture.kept).into_owned(), capture.dropped)
+        capture.shown = 0;
+        (String::from_utf8_lossy(&take(&mut capture.kept)).into_owned(), take(&mut capture.dropped))
     }
 
     fn append(&self, bytes: &[u8]) {

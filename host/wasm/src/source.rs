@@ -20,6 +20,9 @@ const BUILT_IN: [(&str, &[u8]); 2] = [
 /// wasmtime does not bound the work of compiling, so the size of its input is bounded here.
 const MAX_SIZE: u64 = 256 << 20;
 
+/// A component, which may be built in.
+pub(crate) type Bytes = Cow<'static, [u8]>;
+
 /// Finds out which trees sandboxes can write. That can fail, and a built-in agent does not need it.
 pub(crate) trait FindTrust: FnOnce() -> runyard_sandbox::Result<Trust> {}
 
@@ -31,7 +34,7 @@ pub(crate) fn open(path: &Path, trust: impl FindTrust) -> io::Result<File> {
 }
 
 /// The component that `source` names: a built-in agent, or else a file.
-pub(crate) fn read(source: &Path, trust: impl FindTrust) -> Result<Cow<'static, [u8]>> {
+pub(crate) fn read(source: &Path, trust: impl FindTrust) -> Result<Bytes> {
     // Compared as text: `./runner` is the way to name a file that is called like a built-in.
     if let Some((_, bytes)) = BUILT_IN.iter().find(|(name, _)| source.as_os_str() == *name) {
         return Ok(Cow::Borrowed(bytes));
@@ -42,7 +45,7 @@ pub(crate) fn read(source: &Path, trust: impl FindTrust) -> Result<Cow<'static, 
         Err(error) if error.kind() == ErrorKind::NotFound => {
             let built_in = BUILT_IN.map(|(name, _)| name).join(", ");
             return Err(Error::NotFound(format!(
-                "there is no agent {name}. Give the path of a .wasm file, or one of: {built_in}"
+                "there is no component {name}. Give the path of a .wasm file, or one of: {built_in}"
             )));
         }
         read => read.map_err(Error::io(source))?,

@@ -1,31 +1,40 @@
-//! The linker and store in which [`crate::Agent`] runs a guest.
+//! The linker and store in which agents and plugins run.
 
 use wasmtime::{
     Engine, Store,
     component::{Linker, ResourceTable},
 };
-use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
 use crate::{
-    AgentOptions, RunyardCtx, RunyardCtxView, RunyardView, backend::Backend, limits::Budget,
-    printed::Printed, trace::readings,
+    RunyardCtx, RunyardCtxView, RunyardView,
+    backend::Backend,
+    limits::{Budget, Limits},
+    printed::Printed,
+    trace::readings,
+    value::Handles,
+    wasi::{self, Reach},
 };
 
-/// What the host keeps for one run of a guest.
-pub(crate) struct Guest {
-    runyard: RunyardCtx,
+/// What the host keeps for one instance of a component: the data of a linker hook's store.
+pub struct Guest {
+    pub(crate) runyard: RunyardCtx,
+    pub(crate) table: ResourceTable,
+    pub(crate) handles: Handles,
+    pub(crate) reach: Reach,
+    pub(crate) filesystem: wasi::filesystem::State,
+    pub(crate) http: wasi::http::State,
     wasi: WasiCtx,
-    table: ResourceTable,
     memory: Budget,
 }
 
 impl Guest {
-    pub fn backend(&mut self) -> &mut Backend {
-        &mut self.runyard.backend
+    pub(crate) fn backend(&self) -> &Backend {
+        &self.runyard.backend
     }
 
     fn readings(&mut self) -> readings::View<'_> {
-        let (backend, wasi) = (&mut self.runyard.backend, &mut self.wasi);
+        let (backend, wasi) = (&self.runyard.backend, &mut self.wasi);
         readings::View { backend, wasi, table: &mut self.table }
     }
 }
@@ -42,7 +51,8 @@ impl WasiView for Guest {
     }
 }
 
-/// All of WASI links, because Python and JavaScript guests import all of it, used or not.
+/// All of WASI links, because Python and JavaScript guests import all of it, used or not. Later
+/// definitions replace earlier ones.
 pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
     let mut linker = Linker::new(engine);
     crate::add_to_linker(&mut linker)?;
@@ -51,29 +61,38 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
     Ok(linker)
 }
 
-/// A store whose WASI has clocks, random numbers and captured output, and nothing else.
-pub(crate) fn new(
-    engine: &Engine,
-    backend: Backend,
-    printed: &Printed,
-    options: &AgentOptions,
-) -> Store<Guest> {
+/// WASI with clocks, random numbers and captured output, and nothing else.
+pub(crate) fn bare_wasi(printed: &Printed) -> WasiCtxBuilder {
     let mut wasi = WasiCtx::builder();
     wasi.stdout(printed.clone()).stderr(printed.clone());
     wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+    wasi
+}
+
+pub(crate) fn new(
+    engine: &Engine,
+    backend: Backend,
+    wasi: WasiCtx,
+    reach: Reach,
+    limits: &Limits,
+) -> Store<Guest> {
     let mut table = ResourceTable::new();
-    table.set_max_capacity(options.handle_limit());
+    table.set_max_capacity(limits.handles);
     let guest = Guest {
-        runyard: RunyardCtx::with_backend(backend, options),
-        wasi: wasi.build(),
+        filesystem: wasi::filesystem::State::new(&backend, reach, limits),
+        http: wasi::http::State::new(&backend, reach, limits),
+        runyard: RunyardCtx::with_backend(backend, limits),
+        handles: Handles::new(limits.handles),
+        memory: Budget::new("of memory", limits),
         table,
-        memory: Budget::new("of memory", options.memory_limit()),
+        reach,
+        wasi,
     };
     let mut store = Store::new(engine, guest);
     store.limiter(|guest| &mut guest.memory);
     // A guest can also make handles to resources of its own, which are in no table of the host.
-    store.set_max_component_handles(options.handle_limit().saturating_mul(2));
-    store.set_hostcall_fuel(options.memory_limit());
+    store.set_max_component_handles(limits.handles.saturating_mul(2));
+    store.set_hostcall_fuel(limits.memory);
     store.set_epoch_deadline(1);
     store.epoch_deadline_async_yield_and_update(1);
     store

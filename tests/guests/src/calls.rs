@@ -112,6 +112,10 @@ pub fn call(method: &str, params: &Params) -> Result<serde_json::Value> {
             params.or_default("options")?,
         )),
         "log.info" => reply(log::info(&params.get::<String>("message")?)),
+        "tools.list" => reply(tools::list()),
+        "tools.call" => {
+            reply(tools::call(&params.get::<String>("name")?, &params.get::<String>("arguments")?))
+        }
         _ => Err(Error::InvalidInput(format!("there is no method `{method}`"))),
     }
 }

@@ -66,6 +66,7 @@ macro_rules! generate_bindings {
                 "runyard:sandbox/model@1.1.0/tool-call": [#[derive(Default)]],
                 "runyard:sandbox/model@1.1.0/message": [#[derive(Default)]],
                 "runyard:sandbox/model@1.1.0/tool": [#[derive(Default)]],
+                "runyard:sandbox/tools@1.1.0/tool-info": [#[derive(Default)]],
             },
             additional_member_attributes: {
                 "runyard:sandbox/files@1.1.0/kind.file": [#[default]],

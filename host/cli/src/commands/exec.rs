@@ -6,11 +6,13 @@ use runyard_sandbox::{
     Sandbox,
     call::{Outcome, Program, RunOptions},
 };
-use rustix::fs::FileType;
-use tokio::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::AsyncReadExt;
 
-use super::Context;
-use crate::terminal::{self, Colours};
+use super::{
+    Context,
+    streams::{Relay, has_input},
+};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,17 +43,6 @@ impl Args {
     }
 }
 
-/// Whether standard input is worth reading. Reading a terminal from the background would stop this program.
-fn has_input() -> bool {
-    let stdin = io::stdin();
-    if stdin.is_terminal() {
-        return rustix::termios::tcgetpgrp(&stdin)
-            .is_ok_and(|group| group == rustix::process::getpgrp());
-    }
-    let identity = |stat: rustix::fs::Stat| (FileType::from_raw_mode(stat.st_mode), stat.st_rdev);
-    rustix::fs::fstat(&stdin).map(identity) != rustix::fs::stat("/dev/null").map(identity)
-}
-
 async fn forward_input(sandbox: &Sandbox, handle: u32) -> std::convert::Infallible {
     let (mut stdin, mut buffer) = (tokio::io::stdin(), vec![0; 1 << 16]);
     while has_input()
@@ -77,24 +68,4 @@ async fn finish(sandbox: &Sandbox, handle: u32, mut stream: bool) -> anyhow::Res
         stream = !output.done;
     }
     Ok(sandbox.process().wait(handle, None).await?.unwrap_or_default())
-}
-
-/// One of this program's streams. A terminal gets text and colours; anything else gets every byte.
-struct Relay<W> {
-    writer: W,
-    filter: Option<Colours>,
-}
-
-impl<W: AsyncWrite + Unpin> Relay<W> {
-    fn new(writer: W, is_terminal: bool) -> Self {
-        Self { writer, filter: is_terminal.then(Colours::default) }
-    }
-
-    async fn pass(&mut self, bytes: &[u8], is_last: bool) -> io::Result<()> {
-        match &mut self.filter {
-            Some(filter) => self.writer.write_all(filter.pass(bytes, is_last).as_bytes()).await?,
-            None => self.writer.write_all(bytes).await?,
-        }
-        self.writer.flush().await
-    }
 }

@@ -1,16 +1,20 @@
 //! The subcommands, a module each. Each `Args::run` returns the exit code.
 
+mod component_flags;
 pub mod compose;
 pub mod exec;
 pub mod files;
 pub mod mcp;
 pub mod new;
 pub mod packages;
+pub mod plugin;
 pub mod replay;
 pub mod review;
 pub mod run;
 pub mod serve;
 pub mod snapshot;
+mod steps;
+mod streams;
 pub mod upkeep;
 
 use std::{

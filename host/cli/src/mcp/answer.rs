@@ -28,6 +28,17 @@ pub fn failure(error: anyhow::Error) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))])
 }
 
+/// A plugin's result. One of over `max_output` bytes is cut, and is then text alone.
+pub fn value(value: Value, max_output: u64) -> CallToolResult {
+    let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+    if max_output == 0 || text.len() as u64 <= max_output {
+        return success(text, json!({"result": value}));
+    }
+    let shown = &text[..text.floor_char_boundary(max_output as usize)];
+    let notice = format!("[cut after {} of {} bytes. Ask for less]", shown.len(), text.len());
+    CallToolResult::success(vec![ContentBlock::text(format!("{shown}\n{notice}"))])
+}
+
 pub fn page(path: &str, page: Page) -> anyhow::Result<CallToolResult> {
     let Some(bytes) = &page.binary else {
         let more = page.next_offset.map(|offset| format!("[more from offset {offset}]"));

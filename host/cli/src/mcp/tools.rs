@@ -1,15 +1,17 @@
 //! From a tool's arguments to calls of the sandbox.
 
-use anyhow::{Context, bail};
+use std::sync::Arc;
+
+use anyhow::{Context, bail, ensure};
 use rmcp::model::{CallToolResult, JsonObject, Tool};
 use runyard_sandbox::{
-    RestoreOptions, Sandbox,
+    RestoreOptions, Sandbox, ToolProvider,
     call::{
         CellOptions, Edit, InstallOptions, ListOptions, Occurrences, PageOptions, Program,
         RunOptions, SearchOptions,
     },
 };
-use runyard_wasm::{Agent, AgentOptions};
+use runyard_wasm::{Agent, AgentOptions, Toolset};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -24,6 +26,10 @@ const WAIT_MS: u64 = 1000;
 pub struct Toolbox {
     tools: Vec<Tool>,
     agent: Option<(Agent, AgentOptions)>,
+    plugins: Arc<Toolset>,
+    /// Where the plugins' tools begin in `tools`.
+    first_plugin: usize,
+    max_output: u64,
 }
 
 /// A tool of `tools.json` with its arguments.
@@ -97,10 +103,25 @@ enum Action {
 }
 
 impl Toolbox {
-    pub fn new(agent: Option<(Agent, AgentOptions)>) -> anyhow::Result<Self> {
+    pub fn new(
+        agent: Option<(Agent, AgentOptions)>,
+        plugins: Arc<Toolset>,
+        max_output: u64,
+    ) -> anyhow::Result<Self> {
         let mut tools: Vec<Tool> = serde_json::from_str(include_str!("tools.json"))?;
         tools.retain(|tool| tool.name != "agent" || agent.is_some());
-        Ok(Self { tools, agent })
+        let first_plugin = tools.len();
+        for tool in plugins.list() {
+            let is_new = tools.iter().all(|own| own.name != tool.name);
+            ensure!(
+                is_new,
+                "`{}` is a tool already. Name the plugin: --plugin NAME=FILE",
+                tool.name
+            );
+            let schema: JsonObject = serde_json::from_str(&tool.parameters)?;
+            tools.push(Tool::new(tool.name, tool.description, schema));
+        }
+        Ok(Self { tools, agent, plugins, first_plugin, max_output })
     }
 
     pub fn tools(&self) -> &[Tool] {
@@ -113,6 +134,10 @@ impl Toolbox {
         name: &str,
         arguments: JsonObject,
     ) -> anyhow::Result<CallToolResult> {
+        if self.tools[self.first_plugin..].iter().any(|tool| tool.name == name) {
+            let result = self.plugins.call_json(name, arguments.into()).await?;
+            return Ok(answer::value(result, self.max_output));
+        }
         let request = serde_json::from_value(json!({ name: arguments }))
             .with_context(|| format!("wrong arguments for `{name}`"))?;
         let (files, process, snapshots) = (sandbox.files(), sandbox.process(), sandbox.snapshots());

@@ -197,4 +197,18 @@ operations! {
         "log.info" LogInfo
         fn info(message: String) -> ();
     }
+
+    /// The plugins and functions of the host that this agent was given.
+    tools: Tools since (1, 1, 0) {
+        /// Lists the tools. If the agent was given none, the call is `denied`.
+        "tools.list" ToolsList
+        fn list() -> Vec<ToolInfo>;
+
+        /// Calls a tool with a JSON object of named arguments, and returns its result as JSON.
+        ///
+        /// An unknown name is `not-found`, and a wrong argument `invalid-input`. A tool that fails,
+        /// crashes or passes a limit gives the code `tool-failed`.
+        "tools.call" ToolsCall
+        fn call(name: String, arguments: String) -> String;
+    }
 }

@@ -356,6 +356,17 @@ records! {
         /// The tokens that the reply used.
         output_tokens: u64,
     }
+
+    /// A tool, described as models expect it.
+    #[derive(Default)]
+    ToolInfo {
+        /// Its name: at most 64 letters, digits, `_` and `-`.
+        name: String,
+        /// What it does.
+        description: String,
+        /// A JSON Schema of its arguments.
+        parameters: String,
+    }
 }
 
 options! {

@@ -194,4 +194,18 @@ methods! {
         LogInfo
         fn info(message: String) -> ();
     }
+
+    /// The plugins and functions of the host that this agent was given.
+    tools: Tools {
+        /// Lists the tools. If the agent was given none, the call is `denied`.
+        ToolsList
+        fn list() -> Vec<ToolInfo>;
+
+        /// Calls a tool with a JSON object of named arguments, and returns its result as JSON.
+        ///
+        /// An unknown name is `not-found`, and a wrong argument `invalid-input`. A tool that fails,
+        /// crashes or passes a limit gives the code `tool-failed`.
+        ToolsCall
+        fn call(name: String, arguments: String) -> String;
+    }
 }

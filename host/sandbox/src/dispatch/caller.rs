@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use runyard_contract::{ChatModel, call::Interface};
+use runyard_contract::{ChatModel, ToolProvider, call::Interface};
 
 use super::{audience::Audience, event::Event, grants::Grants};
 
@@ -13,6 +13,7 @@ pub(crate) struct Caller {
     pub denied: Vec<Interface>,
     pub audience: Audience,
     pub model: Option<Arc<dyn ChatModel>>,
+    pub tools: Option<Arc<dyn ToolProvider>>,
     /// The event that the handle is being used for, if anyone listens.
     pub event: Option<Arc<Event>>,
 }

@@ -71,6 +71,14 @@ pub enum Action {
         /// The snapshot's id there.
         snapshot: String,
     },
+    /// Calling a function that a plugin exports.
+    #[non_exhaustive]
+    CallPlugin {
+        /// The plugin's name.
+        plugin: String,
+        /// The function's name.
+        function: String,
+    },
     /// A run asks the proxy for a connection.
     #[non_exhaustive]
     Connect {

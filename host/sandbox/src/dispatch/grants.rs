@@ -28,6 +28,10 @@ impl Default for Grants {
 }
 
 impl Grants {
+    pub fn grant(&mut self, interface: Interface) {
+        self.0.push(interface);
+    }
+
     pub fn deny(&mut self, interface: Interface) {
         self.0.retain(|granted| *granted != interface);
     }

@@ -3,7 +3,7 @@
 use std::{pin::Pin, sync::Arc};
 
 use runyard_contract::{
-    ChatModel, Result,
+    ChatModel, Result, ToolProvider,
     call::{Call, Interface, Reply},
 };
 use tracing::Instrument;
@@ -59,6 +59,19 @@ impl Sandbox {
     pub fn with_model(&self, model: Arc<dyn ChatModel>) -> Self {
         let mut handle = self.clone();
         handle.caller.model = Some(model);
+        handle
+    }
+
+    /// A handle to the same sandbox whose `tools` interface `tools` answers. This grants that
+    /// interface, unless it was denied.
+    #[must_use]
+    pub fn with_tools(&self, tools: Arc<dyn ToolProvider>) -> Self {
+        let mut handle = self.clone();
+        handle.caller.tools = Some(tools);
+        let mut denied = self.caller.denied.iter().chain(self.core.options.deny.iter().flatten());
+        if !denied.any(|interface| *interface == Interface::Tools) {
+            handle.caller.grants.grant(Interface::Tools);
+        }
         handle
     }
 

@@ -6,7 +6,7 @@ use runyard_sandbox::call;
 use wasmtime::{Result, component::Resource};
 
 use self::world::runyard::sandbox::{
-    files, interpreter, log, model, packages, process, snapshots,
+    files, interpreter, log, model, packages, process, snapshots, tools,
     types::{self, Error},
 };
 use super::{convert::Convert, resources::Weigh};
@@ -96,6 +96,11 @@ operations! {
 
     log {
         LogInfo: info(message: String) -> ();
+    }
+
+    tools {
+        ToolsList: list() -> Vec<tools::ToolInfo>;
+        ToolsCall: call(name: String, arguments: String) -> String;
     }
 }
 
@@ -212,6 +217,7 @@ twins! {
     lift lower: model::ToolCall { id, name, arguments }
     lift lower: model::Message { role, content, tool_calls, tool_call_id }
     lift: model::Tool { name, description, parameters }
+    lower: tools::ToolInfo { name, description, parameters }
 }
 
 error_cases! {

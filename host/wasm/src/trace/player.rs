@@ -8,10 +8,13 @@ use std::{
 
 use runyard_contract::JsonBudget;
 use runyard_sandbox::call::{Call, Reply};
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
 
-use super::{MAX_SIZE, script::Script};
+use super::{
+    MAX_SIZE,
+    script::{Script, Step},
+};
 use crate::{
     Error, Result,
     source::{self, FindTrust},
@@ -33,6 +36,13 @@ impl Player {
         Ok(Self { path: path.into(), script })
     }
 
+    /// Whether a file begins as a plugin's trace does.
+    pub fn is_of_plugin(file: File) -> bool {
+        let mut header = Vec::new();
+        let read = BufReader::new(file.take(64 << 10)).read_until(b'\n', &mut header);
+        read.is_ok() && Script::parse(&header).is_ok_and(|script| script.is_of_plugin)
+    }
+
     pub fn task(&self) -> &str {
         &self.script.task
     }
@@ -44,14 +54,63 @@ impl Player {
             Ok(result) => call.decode_reply(result).map(Ok),
             Err(error) => serde_json::from_value(error).map(Err),
         };
-        answer.map_err(|error| {
+        answer.map_err(self.no_answer(step.line, method))
+    }
+
+    pub fn exchange<T: DeserializeOwned>(
+        &mut self,
+        method: &str,
+        params: &impl Serialize,
+    ) -> Result<T> {
+        let step = self.script.play(method, &json!(params)).map_err(Error::Diverged)?;
+        let answer = step.answer.unwrap_or_else(|error| error);
+        serde_json::from_value(answer).map_err(self.no_answer(step.line, method))
+    }
+
+    /// Refuses an agent's trace for a plugin, and a plugin's for an agent.
+    pub fn expect_plugin(&self, is_plugin: bool) -> Result<()> {
+        let path = self.path.display();
+        match (self.script.is_of_plugin, is_plugin) {
+            (true, false) => Err(Error::InvalidTrace(format!("{path} is the trace of a plugin"))),
+            (false, true) => Err(Error::InvalidTrace(format!("{path} is the trace of an agent"))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The parameters of the next line, which must be a `method`.
+    pub fn peek<T: DeserializeOwned>(&self, method: &str) -> Result<Option<T>> {
+        let Some(step) = self.script.calls.front() else { return Ok(None) };
+        let params = serde_json::from_value(step.params.clone().into()).ok();
+        params.filter(|_| step.method == method).map(Some).ok_or_else(|| {
             let (path, line) = (self.path.display(), step.line);
-            Error::InvalidTrace(format!("{path}: line {line} is no answer to {method}: {error}"))
+            Error::InvalidTrace(format!("{path}: line {line} must be a valid {method}"))
         })
     }
 
+    /// Leaves out the lines from an `opening` that has no `ending`, and says whether there was one.
+    pub fn skip_unfinished(&mut self, opening: &str, ending: &str) -> bool {
+        let calls = &mut self.script.calls;
+        let is_boundary = |step: &Step| step.method == opening || step.method == ending;
+        let next = calls.iter().skip(1).position(is_boundary).map(|index| index + 1);
+        let is_unfinished = calls.front().is_some_and(|step| step.method == opening)
+            && next.is_none_or(|next| calls[next].method == opening);
+        if is_unfinished {
+            calls.drain(..next.unwrap_or(calls.len()));
+            let line = calls.front().map_or(usize::MAX, |step| step.line);
+            self.script.readings.values_mut().for_each(|values| values.retain(|it| it.0 > line));
+        }
+        is_unfinished
+    }
+
+    fn no_answer(&self, line: usize, method: &str) -> impl FnOnce(serde_json::Error) -> Error {
+        move |error| {
+            let path = self.path.display();
+            Error::InvalidTrace(format!("{path}: line {line} is no answer to {method}: {error}"))
+        }
+    }
+
     pub fn reading<T: DeserializeOwned>(&mut self, source: &str) -> Option<T> {
-        serde_json::from_value(self.script.readings.get_mut(source)?.pop_front()?).ok()
+        serde_json::from_value(self.script.readings.get_mut(source)?.pop_front()?.1).ok()
     }
 
     pub fn finish(&self, result: &Result<String, String>) -> Result<()> {

@@ -24,7 +24,7 @@ use wasmtime_wasi::{
 use crate::backend::Backend;
 
 pub(crate) struct View<'a> {
-    pub backend: &'a mut Backend,
+    pub backend: &'a Backend,
     pub wasi: &'a mut WasiCtx,
     pub table: &'a mut ResourceTable,
 }

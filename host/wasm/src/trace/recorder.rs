@@ -40,8 +40,22 @@ impl Recorder {
     /// Starts a trace in `file`, which errors call `path`.
     pub fn new(file: File, path: &Path, task: &str) -> Result<Self> {
         let mut recorder = Self { file, path: path.into(), size: 0 };
-        recorder.write(&json!({"runyard_trace": VERSION, "task": task}))?;
-        Ok(recorder)
+        recorder.write(&json!({"runyard_trace": VERSION, "task": task})).map(|()| recorder)
+    }
+
+    /// The same for the calls of the plugin of this name.
+    pub fn of_plugin(file: File, path: &Path, name: &str) -> Result<Self> {
+        let mut recorder = Self { file, path: path.into(), size: 0 };
+        recorder.write(&json!({"runyard_trace": VERSION, "plugin": name})).map(|()| recorder)
+    }
+
+    pub fn exchange(
+        &mut self,
+        method: &str,
+        params: &impl Serialize,
+        result: &impl Serialize,
+    ) -> Result<()> {
+        self.write(&json!({"method": method, "params": params, "result": result}))
     }
 
     pub fn call(&mut self, call: &Call, answer: &runyard_sandbox::Result<Reply>) -> Result<()> {
@@ -67,7 +81,7 @@ impl Recorder {
         line.push(b'\n');
         self.size += line.len() as u64;
         if self.size > MAX_SIZE {
-            let message = "the trace passed its limit of 1 GiB. Run the agent without recording";
+            let message = "the trace passed its limit of 1 GiB. Run it without recording";
             return Err(Error::LimitExceeded(message.into()));
         }
         self.file.write_all(&line).map_err(Error::io(&self.path))

@@ -14,10 +14,13 @@ pub const VERSION: u64 = 1;
 pub struct Script {
     /// The task that the agent was given.
     pub task: String,
+    /// Whether it has the calls of a plugin, and not the run of an agent.
+    pub is_of_plugin: bool,
     ignore_log: bool,
-    calls: VecDeque<Step>,
-    /// The values of each clock and random source, in order.
-    pub readings: HashMap<String, VecDeque<Value>>,
+    /// The calls that are still to come.
+    pub calls: VecDeque<Step>,
+    /// The values of each clock and random source in order, each with its line.
+    pub readings: HashMap<String, VecDeque<(usize, Value)>>,
     /// What the agent returned, if the trace goes that far.
     pub returned: Option<Result<String, String>>,
     played: usize,
@@ -27,8 +30,10 @@ pub struct Script {
 pub struct Step {
     /// Its line in the file.
     pub line: usize,
-    method: String,
-    params: Map<String, Value>,
+    /// What was called.
+    pub method: String,
+    /// The arguments that a call must have to match.
+    pub params: Map<String, Value>,
     /// The encoded reply, or the encoded error.
     pub answer: Result<Value, Value>,
 }
@@ -38,6 +43,7 @@ struct Header {
     runyard_trace: u64,
     #[serde(default)]
     task: String,
+    plugin: Option<String>,
     #[serde(default)]
     ignore_log: bool,
 }
@@ -61,7 +67,7 @@ impl Script {
         let lines = (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n'));
         let mut lines = lines.filter(|(_, text)| !text.trim_ascii().is_empty());
         let header = lines.next().and_then(|(_, text)| serde_json::from_slice(text).ok());
-        let Some(Header { runyard_trace: version, task, ignore_log }) = header else {
+        let Some(Header { runyard_trace: version, task, plugin, ignore_log }) = header else {
             return Err(format!(
                 r#"not a trace: the first line must be like {{"runyard_trace": {VERSION}, "task": "…"}}, in UTF-8"#
             ));
@@ -70,7 +76,9 @@ impl Script {
             return Err(format!("the trace has the format {version}. Upgrade Runyard to read it"));
         }
         let (calls, readings) = Default::default();
-        let mut script = Self { task, ignore_log, calls, readings, returned: None, played: 0 };
+        let is_of_plugin = plugin.is_some();
+        let mut script =
+            Self { task, is_of_plugin, ignore_log, calls, readings, returned: None, played: 0 };
         for (number, text) in lines {
             match serde_json::from_slice(text) {
                 Ok(line) => script.push(number, line)?,
@@ -93,7 +101,7 @@ impl Script {
                 self.calls.push_back(Step { line: number, method, params, answer });
             }
             Line { reading: Some(source), result, .. } => {
-                self.readings.entry(source).or_default().push_back(result);
+                self.readings.entry(source).or_default().push_back((number, result));
             }
             Line { ok: Some(answer), .. } => self.returned = Some(Ok(answer)),
             Line { err: Some(reason), .. } => self.returned = Some(Err(reason)),
@@ -109,9 +117,16 @@ impl Script {
     /// The next call of the trace, if it is this one, or else how they differ. A parameter that
     /// the line leaves out matches anything.
     pub fn play(&mut self, method: &str, params: &Value) -> Result<Step, String> {
-        if self.ignores(method) {
+        let unrecorded = |result| {
             let (method, params) = Default::default();
-            return Ok(Step { line: 0, method, params, answer: Ok(Value::Null) });
+            Ok(Step { line: 0, method, params, answer: Ok(result) })
+        };
+        if self.ignores(method) {
+            return unrecorded(Value::Null);
+        }
+        // A trace that is silent on tools, as all from before that interface are, had none.
+        if method == "tools.list" && self.calls.front().is_none_or(|step| step.method != method) {
+            return unrecorded(Value::Array(Vec::new()));
         }
         self.played += 1;
         let call = self.played;

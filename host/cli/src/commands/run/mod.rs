@@ -1,27 +1,33 @@
 //! `runyard run`.
 
-mod flags;
-mod steps;
+mod command;
 
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-pub use flags::{LimitFlags, ModelFlags};
-use runyard_sandbox::Home;
-use runyard_wasm::{Agent, Finished};
+use anyhow::{Context as _, ensure};
+use runyard_sandbox::{Home, Sandbox};
+use runyard_wasm::{Agent, AgentOptions, Description, Error, Finished};
 
-use super::Context;
+use super::{
+    Context,
+    component_flags::{LimitFlags, ModelFlags},
+    plugin::{self, PluginFiles, PluginFlags},
+    review,
+    steps::Steps,
+};
 use crate::terminal::{self, Spinner};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .wasm component, or a built-in agent: runner or coder
+    /// A .wasm agent or wasi:cli command, or a built-in agent: runner or coder
     agent: PathBuf,
     /// What the agent is to do. For runner, a script's path with its arguments
-    #[arg(default_value = "", hide_default_value = true)]
-    task: String,
+    task: Option<String>,
+    /// A command's other arguments, after TASK as its first. Put `--` before any that begins with `-`
+    args: Vec<String>,
     /// Write a trace of the run to this file, for `runyard replay`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -35,37 +41,87 @@ pub struct Args {
     model: ModelFlags,
     #[command(flatten)]
     limits: LimitFlags,
+    #[command(flatten)]
+    plugins: PluginFiles,
+    #[command(flatten)]
+    given: PluginFlags,
 }
 
 impl Args {
     pub async fn run(self, context: &Context) -> anyhow::Result<u8> {
         // What is cheap to get wrong comes before the sandbox, which may install packages.
         let model = self.model.connect()?;
-        let agent = load(&self.agent).await?;
-        let work = async |mut sandbox: runyard_sandbox::Sandbox| {
-            if let Some(model) = model {
-                sandbox = sandbox.with_model(model);
+        let equip = |sandbox: Sandbox| {
+            model.clone().map_or(sandbox.clone(), |model| sandbox.with_model(model))
+        };
+        let mut options = self.limits.options();
+        options.record.clone_from(&self.record);
+        let agent = match load(&self.agent, &options).await {
+            Err(Error::InvalidAgent(_)) if is_command(&self.agent) => {
+                return self.run_command(context, equip).await;
+            }
+            agent => agent?,
+        };
+        if !self.args.is_empty() {
+            terminal::note("runyard: an agent takes one task. Put quotes around it");
+            return Ok(2);
+        }
+        let planned = self.given.plan(self.plugins.named(), &options)?;
+        let work = async |sandbox: Sandbox| {
+            let mut sandbox = equip(sandbox);
+            if !planned.is_empty() {
+                sandbox = sandbox.with_tools(Arc::new(plugin::toolset(planned, &sandbox).await?));
             }
             if !self.quiet {
-                sandbox = sandbox.with_observer(Arc::new(steps::Steps::default()));
+                sandbox = sandbox.with_observer(Arc::new(Steps::default()));
             }
-            let mut options = self.limits.options();
-            options.record = self.record;
-            let finished = agent.run(&sandbox, &self.task, options).await?;
+            let task = self.task.as_deref().unwrap_or_default();
+            let finished = agent.run(&sandbox, task, options).await?;
             show(context, &finished)?;
             Ok(finished.result.is_err().into())
         };
         if self.review {
-            super::review::around(context, work).await
+            review::around(context, work).await
+        } else {
+            work(context.open().await?).await
+        }
+    }
+
+    /// A command is a plugin with one function, so it has nothing that is not granted.
+    async fn run_command(
+        &self,
+        context: &Context,
+        equip: impl Fn(Sandbox) -> Sandbox,
+    ) -> anyhow::Result<u8> {
+        ensure!(self.plugins.is_empty(), "a command cannot use --plugin. Only an agent can");
+        ensure!(self.record.is_none(), "a trace cannot hold a command's streams. Drop --record");
+        let given = self.limits.options();
+        let planned = self.given.plan(vec![plugin::by_stem(&self.agent)], &given)?.pop();
+        let mut planned = planned.context("no command")?;
+        let limits = &mut planned.options.limits;
+        limits.timeout_ms = limits.timeout_ms.or(given.timeout_ms);
+        limits.max_compute_ms = limits.max_compute_ms.or(given.max_compute_ms);
+        limits.max_memory = limits.max_memory.or(given.max_memory);
+        let args = self.task.iter().chain(&self.args).cloned().collect();
+        if planned.options.grants.is_empty() {
+            return command::run(context, None, planned, args).await;
+        }
+        let work = async |sandbox| command::run(context, Some(equip(sandbox)), planned, args).await;
+        if self.review {
+            review::around(context, work).await
         } else {
             work(context.open().await?).await
         }
     }
 }
 
-pub async fn load(agent: &Path) -> anyhow::Result<Agent> {
+fn is_command(file: &Path) -> bool {
+    Description::of(file).is_ok_and(|description| description.is_command)
+}
+
+pub async fn load(agent: &Path, options: &AgentOptions) -> runyard_wasm::Result<Agent> {
     let compiling = || Spinner::start(&format!("Compiling {}", agent.display()));
-    Ok(Agent::load_with_progress(agent, &Home::locate(None)?, compiling).await?)
+    Agent::load_within(agent, &Home::locate(None)?, options, compiling).await
 }
 
 /// Prints an answer on standard output, and a reason for failing on standard error.

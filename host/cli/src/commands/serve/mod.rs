@@ -16,7 +16,7 @@ use runyard_wasm::{Agent, AgentOptions, Finished};
 use serde::Deserialize;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader, stdin, stdout};
 
-use super::{Context, run::ModelFlags};
+use super::{Context, component_flags::ModelFlags};
 use crate::{hints, terminal};
 
 /// The longest line of options that is read from standard input.

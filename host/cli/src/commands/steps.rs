@@ -65,6 +65,7 @@ fn describe(call: &Call) -> Option<String> {
         Call::FilesWriteText { path, .. }
         | Call::FilesWriteBytes { path, .. }
         | Call::FilesCreate { path, .. } => format!("Writing {path}"),
+        Call::ToolsCall { name, .. } => format!("Calling {name}"),
         Call::FilesUpload { files } => format!("Writing {} files", files.len()),
         Call::FilesReplace { path, .. } => format!("Editing {path}"),
         Call::FilesMove { source, destination, .. } => format!("Moving {source} to {destination}"),

@@ -1,4 +1,4 @@
-//! The flags of the commands that run agents.
+//! The flags of the commands that run components.
 
 use std::sync::Arc;
 
@@ -60,15 +60,37 @@ pub struct LimitFlags {
     /// Its memory [default: 256M]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     agent_memory: Option<u64>,
+    #[command(flatten)]
+    compile: CompileFlags,
 }
 
 impl LimitFlags {
     /// These limits, with what the agent prints shown on standard error.
     pub fn options(&self) -> AgentOptions {
-        let mut options = AgentOptions::new().on_print(terminal::note);
+        let mut options = self.compile.options().on_print(terminal::note);
         options.timeout_ms = self.agent_timeout;
         options.max_compute_ms = self.agent_compute;
         options.max_memory = self.agent_memory;
+        options
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits of compiling a component (0 is none)")]
+pub struct CompileFlags {
+    /// The time that it may take [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = milliseconds)]
+    compile_timeout: Option<u64>,
+    /// The memory that it may take [default: 4G]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    compile_memory: Option<u64>,
+}
+
+impl CompileFlags {
+    pub fn options(&self) -> AgentOptions {
+        let mut options = AgentOptions::new();
+        (options.compile_timeout_ms, options.compile_memory) =
+            (self.compile_timeout, self.compile_memory);
         options
     }
 }

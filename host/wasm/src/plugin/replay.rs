@@ -1,0 +1,64 @@
+//! Making a plugin's recorded calls again, with the trace in place of all that it reached.
+
+use std::path::Path;
+
+use runyard_sandbox::Home;
+use runyard_state::{Held, Trust, lock};
+
+use super::{
+    Plugin, PluginOptions,
+    instance::Request,
+    loaded::{Source, World},
+    session::{ENDING, OPENING, Opening},
+};
+use crate::{Error, Result, Value, backend::Backend, blocking, trace::Player};
+
+impl Plugin {
+    /// Whether a file holds the calls of a plugin, and not the run of an agent. A pipe is left unread.
+    pub fn is_trace(trace: impl AsRef<Path>, home: &Home) -> bool {
+        let held = Trust::of(home.folders()).and_then(|trust| trust.hold(trace.as_ref()));
+        let file = held.ok().filter(Held::is_file).and_then(|held| held.open().ok());
+        file.is_some_and(Player::is_of_plugin)
+    }
+
+    /// Makes each call of a trace again, and returns how many there were. The trace answers for the
+    /// files, the network, the sandbox and the hosts. The first difference in what the plugin asks
+    /// or returns is [`Error::Diverged`].
+    pub async fn replay(
+        source: impl AsRef<Path>,
+        trace: impl AsRef<Path>,
+        home: &Home,
+        options: PluginOptions,
+    ) -> Result<usize> {
+        let (path, known) = (trace.as_ref().to_owned(), home.clone());
+        let player = blocking(move || Player::open(&path, || Trust::of(known.folders()))).await?;
+        player.expect_plugin(true)?;
+        let source = Source::File(source.as_ref().into());
+        let plugin = Self::new(source, home, World::Trace(player), options).await?;
+        let Backend::Replay(player) = &plugin.0.loaded.backend else { return Ok(0) };
+        let mut count = 0;
+        loop {
+            // A call that was cancelled has no end, and took the instance with it.
+            if lock(player).skip_unfinished(OPENING, ENDING) {
+                plugin.0.forget().await;
+                continue;
+            }
+            let Some(opening) = lock(player).peek::<Opening>(OPENING)? else { return Ok(count) };
+            let request = match opening {
+                Opening::Call { function, arguments, spelling } => {
+                    let tool = plugin.find(&function).map_err(|it| Error::Diverged(it.to_string()));
+                    let arguments = if let Value::Record(all) = arguments { all } else { vec![] };
+                    Request::Call { tool: tool?, arguments, spelling }
+                }
+                Opening::Drop { drop } => Request::Drop { handle: drop },
+            };
+            // Any other failure has been compared with the trace's.
+            if let Err(error @ (Error::Diverged(_) | Error::InvalidTrace(_))) =
+                plugin.0.ask(request).await
+            {
+                return Err(error);
+            }
+            count += 1;
+        }
+    }
+}

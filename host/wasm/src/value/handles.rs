@@ -1,0 +1,37 @@
+//! The resources of an instance that its callers hold.
+
+use std::collections::HashMap;
+
+use wasmtime::component::{ResourceAny, ResourceTableError};
+use wit_parser::TypeId;
+
+/// Each resource by its number, with its type.
+pub(crate) struct Handles {
+    held: HashMap<u64, (ResourceAny, TypeId)>,
+    /// A fresh instance goes on from its predecessor's, so that an old handle finds nothing.
+    pub last: u64,
+    limit: usize,
+}
+
+impl Handles {
+    pub fn new(limit: usize) -> Self {
+        Self { held: HashMap::new(), last: 0, limit }
+    }
+
+    pub fn add(&mut self, resource: ResourceAny, ty: TypeId) -> Result<u64, ResourceTableError> {
+        if self.held.len() >= self.limit {
+            return Err(ResourceTableError::Full);
+        }
+        self.last += 1;
+        self.held.insert(self.last, (resource, ty));
+        Ok(self.last)
+    }
+
+    pub fn get(&self, number: u64) -> Option<(ResourceAny, TypeId)> {
+        self.held.get(&number).copied()
+    }
+
+    pub fn remove(&mut self, number: u64) -> Option<ResourceAny> {
+        self.held.remove(&number).map(|(resource, _)| resource)
+    }
+}

@@ -1,0 +1,100 @@
+//! From wasmtime's values to callers'.
+
+use std::collections::HashSet;
+
+use wasmtime::{Result, StoreContextMut, bail, component::Val};
+use wit_parser::{Type, TypeDefKind as Kind, TypeId};
+
+use super::{Value, key};
+use crate::{description::Types, store::Guest};
+
+pub(crate) struct Lifter<'a> {
+    pub types: &'a Types,
+    /// The resources that the host implements.
+    pub hosted: &'a HashSet<TypeId>,
+    pub store: StoreContextMut<'a, Guest>,
+}
+
+impl Lifter<'_> {
+    /// wasmtime has checked `val` against the type.
+    pub fn lift(&mut self, val: &Val, ty: Type) -> Result<Value> {
+        let types = self.types;
+        Ok(match (val, types.kind(ty)) {
+            (Val::Bool(flag), _) => Value::Bool(*flag),
+            (Val::S8(number), _) => Value::Int((*number).into()),
+            (Val::U8(number), _) => Value::Int((*number).into()),
+            (Val::S16(number), _) => Value::Int((*number).into()),
+            (Val::U16(number), _) => Value::Int((*number).into()),
+            (Val::S32(number), _) => (*number).into(),
+            (Val::U32(number), _) => (*number).into(),
+            (Val::S64(number), _) => (*number).into(),
+            (Val::U64(number), _) => (*number).into(),
+            (Val::Float32(number), _) => Value::Float((*number).into()),
+            (Val::Float64(number), _) => Value::Float(*number),
+            (Val::Char(character), _) => Value::Text(character.to_string()),
+            (Val::String(text) | Val::Enum(text), _) => Value::Text(text.clone()),
+            (Val::Flags(names), _) => Value::List(names.iter().cloned().map(Value::Text).collect()),
+            (
+                Val::List(items) | Val::FixedLengthList(items),
+                Some(Kind::List(item) | Kind::FixedLengthList(item, _)),
+            ) => self.list(items, *item)?,
+            (Val::Tuple(items), Some(Kind::Tuple(tuple))) => {
+                self.items(items.iter().zip(tuple.types.iter().copied()))?
+            }
+            (Val::Map(pairs), Some(&Kind::Map(keys, values))) => {
+                let pairs = pairs.iter().map(|(a, b)| self.items([(a, keys), (b, values)]));
+                Value::List(pairs.collect::<Result<_>>()?)
+            }
+            (Val::Record(members), Some(Kind::Record(record))) => {
+                let members = (members.iter().zip(&record.fields))
+                    .map(|((name, val), field)| Ok((key(name), self.lift(val, field.ty)?)));
+                Value::Record(members.collect::<Result<_>>()?)
+            }
+            (Val::Variant(name, payload), Some(Kind::Variant(variant))) => {
+                let case = variant.cases.iter().find(|case| case.name == *name);
+                self.case(name, payload.as_deref(), case.and_then(|case| case.ty))?
+            }
+            (Val::Option(None), _) => Value::Null,
+            (Val::Option(Some(inner)), Some(&Kind::Option(ty))) if types.is_option(ty) => {
+                self.case("some", Some(inner), Some(ty))?
+            }
+            (Val::Option(Some(inner)), Some(&Kind::Option(ty))) => self.lift(inner, ty)?,
+            (Val::Result(Ok(payload)), Some(Kind::Result(result))) => {
+                self.case("ok", payload.as_deref(), result.ok)?
+            }
+            (Val::Result(Err(payload)), Some(Kind::Result(result))) => {
+                self.case("err", payload.as_deref(), result.err)?
+            }
+            (Val::Resource(resource), Some(Kind::Handle(handle))) => {
+                let ty = types.resource(handle);
+                if self.hosted.contains(&ty) {
+                    Value::Object(resource.try_into_resource_dynamic(&mut self.store)?.rep())
+                } else {
+                    Value::Handle(self.store.data_mut().handles.add(*resource, ty)?)
+                }
+            }
+            _ => bail!("a value of the type {} cannot be passed on", types.spell(ty)),
+        })
+    }
+
+    pub fn payload(&mut self, val: Option<&Val>, ty: Option<Type>) -> Result<Value> {
+        val.zip(ty).map_or(Ok(Value::Null), |(val, ty)| self.lift(val, ty))
+    }
+
+    fn case(&mut self, name: &str, payload: Option<&Val>, ty: Option<Type>) -> Result<Value> {
+        Ok(Value::Record(vec![(key(name), self.payload(payload, ty)?)]))
+    }
+
+    fn list(&mut self, items: &[Val], item: Type) -> Result<Value> {
+        if self.types.is_byte(item) {
+            let byte = |val: &Val| if let Val::U8(byte) = val { *byte } else { 0 };
+            return Ok(Value::Bytes(items.iter().map(byte).collect()));
+        }
+        self.items(items.iter().map(|val| (val, item)))
+    }
+
+    fn items<'v>(&mut self, items: impl IntoIterator<Item = (&'v Val, Type)>) -> Result<Value> {
+        let items = items.into_iter().map(|(val, ty)| self.lift(val, ty));
+        Ok(Value::List(items.collect::<Result<_>>()?))
+    }
+}
