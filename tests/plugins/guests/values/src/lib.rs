@@ -8,6 +8,7 @@ use std::{
 };
 
 use exports::test::values::{about, counters};
+use wit_bindgen::rt::WitMap;
 
 wit_bindgen::generate!();
 export!(Values);
