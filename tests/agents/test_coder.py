@@ -1,8 +1,10 @@
 """The built-in agent `coder`, against a scripted model."""
 
 import json
+import os
 import shutil
 
+from support.guest import GUESTS
 from support.host import REPOSITORY
 from support.model import Model, refuses, says, uses
 from support.servers import cut_off
@@ -77,6 +79,60 @@ def test_it_fixes_a_failing_test_and_the_run_replays(host, index, stock):
 
     host.workspace.mkdir()
     assert stock.from_trace("coder", "fix the test", trace).stdout == 'ok("Fixed the sign.")\n'
+
+
+def test_it_uses_a_plugin_and_the_run_replays_without_it(host, stock):
+    script = [
+        (uses("probe_run", {"task": "sleep 0"}), "done"),
+        (uses("probe_run", {"task": 1}), "task"),
+        (uses("probe_run", {"task": "fly"}), "cannot fly"),
+        (uses("probe_run", {"task": "panic"}), "the plugin crashed"),
+        (uses("teleport", {}), "`install`, `probe_run`"),
+    ]
+    trace, plugin = host.folder / "trace.jsonl", shutil.copy(GUESTS / "probe.wasm", host.folder)
+    with Model(*(reply for reply, _ in script), says("It works.")) as model:
+        ran = host.cli("run", "coder", "try", "--plugin", plugin, "--record", trace, *model.flags)
+    assert (ran.stdout, "Calling probe_run" in ran.stderr) == ("It works.\n", True), ran.stderr
+    *own, given = (tool["function"] for tool in model.bodies[0]["tools"])
+    assert (len(own), given["name"], given["parameters"]["required"]) == (7, "probe_run", ["task"])
+    for (_, expected), told in zip(script, last_messages(model)[1:], strict=True):
+        assert expected in told
+
+    os.remove(plugin)
+    assert host.cli("replay", "coder", trace).stdout == ran.stdout
+    assert stock.from_trace("coder", "try", trace).stdout == 'ok("It works.")\n'
+
+
+def test_its_own_tools_keep_their_names(host):
+    shell = {"name": "shell", "description": "A given tool.", "parameters": "{}"}
+    trace = host.folder / "trace.jsonl"
+    with Model(uses("shell", {"command": "true"}), says("done")) as model:
+        host.cli("run", "coder", "try", "--record", trace, *model.flags, check=True)
+    header, _, *rest = trace.read_text().splitlines(keepends=True)
+    for name, is_same in ("shell", True), ("other", False):
+        listing = json.dumps({"method": "tools.list", "result": [{**shell, "name": name}]})
+        trace.write_text("".join([header, listing + "\n", *rest]))
+        assert (host.cli("replay", "coder", trace).returncode == 0) == is_same
+
+
+def test_a_plugins_long_result_is_cut(host):
+    (host.workspace / "long.txt").write_text("x" * 50_000)
+    task = json.dumps([{"method": "files.read_text", "params": {"path": "long.txt"}}])
+    flags = "--plugin", GUESTS / "relay.wasm", "--plugin-grant", "files"
+    with Model(uses("relay_run", {"task": task}), says("done")) as model:
+        host.cli("run", "coder", "try", *flags, *model.flags, check=True)
+    told = last_messages(model)[1]
+    assert "bytes left out" in told and 16_000 < len(told) < 16_100
+
+
+def test_a_trace_from_before_tools_replays(host):
+    trace = host.folder / "trace.jsonl"
+    with Model(uses("teleport", {}), says("done")) as model:
+        host.cli("run", "coder", "try", "--record", trace, *model.flags, check=True)
+    header, listing, *rest = trace.read_text().splitlines(keepends=True)
+    assert json.loads(listing)["error"]["code"] == "denied"
+    trace.write_text("".join([header, *rest]))
+    assert host.cli("replay", "coder", trace).stdout == "done\n"
 
 
 def test_its_context_stays_bounded(host):

@@ -11,6 +11,7 @@ from support.host import REPOSITORY
 from support.model import conformance_model
 
 AGENT = GUESTS / "conformance.wasm"
+WITH_TOOLS = ["--plugin", GUESTS / "probe.wasm"]
 FIXTURES = sorted((REPOSITORY / "tests/fixtures/guests").glob("*/"))
 WIT = {path.stem: path.read_text() for path in (REPOSITORY / "wit").glob("*.wit")}
 INTERFACES = re.findall(r"^ +import (\w+);", WIT["world"], re.M)
@@ -46,6 +47,7 @@ def wit_names(pattern):
 
 def test_it_covers_the_wit(each_tier, model):
     _, _, calls = record(each_tier, "all", *model.flags)
+    calls += record(each_tier, "tools", *WITH_TOOLS)[2]
     succeeded = {call["method"] for call in calls if "result" in call}
     assert succeeded == wit_names(r"^ {4}%?([\w-]+): func")
 
@@ -74,6 +76,12 @@ def test_every_host_gives_the_same_results(host, stock, model, task):
     assert json.loads(host.cli("replay", AGENT, trace, "--json").stdout)["ok"] == answer
     assert returned(stock.from_trace(AGENT, task, trace)) == answer
     assert returned(stock.served(AGENT, task, "-w", host.folder / "second", *flags)) == answer
+
+
+def test_a_trace_stands_in_for_the_tools(host, stock):
+    answer, trace, _ = record(host, "tools", *WITH_TOOLS)
+    assert json.loads(host.cli("replay", AGENT, trace, "--json").stdout)["ok"] == answer
+    assert returned(stock.from_trace(AGENT, "tools", trace)) == answer
 
 
 def version_in(content):

@@ -45,7 +45,7 @@ def test_a_project_follows_its_readme_through_every_interface(host, programs, la
     assert (project / "work/a.py").read_text() == "print(6*7)\n"
     lines = map(json.loads, (project / "trace.jsonl").read_text().splitlines())
     used = {line["method"].split(".")[0] for line in lines if "result" in line and "method" in line}
-    assert used >= set(INTERFACES)
+    assert used >= set(INTERFACES) - {"tools"}
 
     if lang == "python":
         shell(".venv/bin/componentize-py -d wit -w agent bindings bindings", project, env)

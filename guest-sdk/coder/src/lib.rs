@@ -1,11 +1,12 @@
 //! The built-in agent `coder`: a model works on the task with tools, until it says that it is done.
 
+mod given;
 mod history;
 mod tools;
 
 use runyard_guest::{
     log,
-    model::{self, ChatOptions, Completion, Message},
+    model::{self, ChatOptions, Completion, Message, Tool, ToolCall},
 };
 
 use crate::history::History;
@@ -22,10 +23,13 @@ fn run(task: &str) -> Result<String, String> {
     if task.trim().is_empty() {
         return Err("give coder a task, such as \"make the tests pass\"".into());
     }
+    let own = tools::offered();
+    let given = given::list(&own)?;
+    let offered = [own, given.clone()].concat();
     let mut history = History::new(INSTRUCTIONS, task);
     let mut wasted = 0;
     for _ in 0..MAX_STEPS {
-        let Completion { message, finish_reason, .. } = ask(&mut history)?;
+        let Completion { message, finish_reason, .. } = ask(&mut history, &offered)?;
         let cut = finish_reason == "length";
         let said = message.content.trim();
         if message.tool_calls.is_empty() && !cut && !said.is_empty() {
@@ -34,7 +38,7 @@ fn run(task: &str) -> Result<String, String> {
         if !said.is_empty() {
             note(said);
         }
-        let (turn, useful) = respond(message, cut);
+        let (turn, useful) = respond(message, cut, &given);
         history.push(turn);
         wasted = if useful { 0 } else { wasted + 1 };
         if wasted == MAX_WASTED {
@@ -48,9 +52,9 @@ fn run(task: &str) -> Result<String, String> {
 }
 
 /// The model's next reply. A model with a small context gets less history until it fits.
-fn ask(history: &mut History) -> Result<Completion, String> {
+fn ask(history: &mut History, offered: &[Tool]) -> Result<Completion, String> {
     loop {
-        match model::chat(&history.messages(), ChatOptions::new().tools(tools::offered())) {
+        match model::chat(&history.messages(), ChatOptions::new().tools(offered)) {
             Err(error) if is_overflow(&error) && history.shrink() => {
                 note("The conversation is too long for the model, so less of it is sent");
             }
@@ -65,15 +69,15 @@ fn is_overflow(error: &runyard_guest::Error) -> bool {
 }
 
 /// Answers a reply that is not final. Returns the whole turn, and whether a call in it was valid.
-fn respond(mut reply: Message, cut: bool) -> (Vec<Message>, bool) {
+fn respond(mut reply: Message, cut: bool, given: &[Tool]) -> (Vec<Message>, bool) {
     const CUT: &str = "Your reply was cut off at the length limit. Go on in smaller steps.";
     let mut answers = Vec::new();
     let mut useful = false;
     for call in &mut reply.tool_calls {
-        let answer = match tools::parse(&call.name, &call.arguments) {
-            Ok(tool) => {
+        let answer = match perform(call, given) {
+            Ok(answer) => {
                 useful = true;
-                tool.perform().unwrap_or_else(|error| format!("Error: {error}"))
+                answer
             }
             Err(fault) => {
                 note(&format!("The model's call of `{}` is not valid: {fault}", call.name));
@@ -94,6 +98,15 @@ fn respond(mut reply: Message, cut: bool) -> (Vec<Message>, bool) {
     }
     answers.insert(0, reply);
     (answers, useful)
+}
+
+/// What to tell the model of a call's result, or else why the call is not valid.
+fn perform(ToolCall { name, arguments, .. }: &ToolCall, given: &[Tool]) -> Result<String, String> {
+    if given.iter().any(|tool| tool.name == *name) {
+        return given::call(name, arguments);
+    }
+    let tool = tools::parse(name, arguments, given)?;
+    Ok(tool.perform().unwrap_or_else(|error| format!("Error: {error}")))
 }
 
 /// Progress is not worth failing for, as it would where `log` is denied.

@@ -1,4 +1,4 @@
-//! The tools that the model is offered.
+//! The tools that the model is always offered.
 
 use std::collections::BTreeMap;
 
@@ -42,13 +42,18 @@ pub fn offered() -> Vec<model::Tool> {
     tools.into_iter().map(offer).collect()
 }
 
-/// The call that a model meant, or what to tell it.
-pub fn parse(name: &str, arguments: &str) -> Result<Tool, String> {
+/// The call that a model meant, or what to tell it. It could also have meant one of `others`.
+pub fn parse(name: &str, arguments: &str, others: &[model::Tool]) -> Result<Tool, String> {
     let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
     let arguments: serde_json::Map<_, _> = serde_json::from_str(arguments)
         .map_err(|error| format!("the arguments must be one JSON object: {error}"))?;
-    serde_json::from_value(json!({name: arguments}))
-        .map_err(|error| error.to_string().replace("unknown variant", "unknown tool"))
+    serde_json::from_value(json!({name: arguments})).map_err(|error| {
+        let fault = error.to_string().replace("unknown variant", "unknown tool");
+        if offered().iter().any(|tool| tool.name == name) {
+            return fault;
+        }
+        others.iter().fold(fault, |fault, other| format!("{fault}, `{}`", other.name))
+    })
 }
 
 impl Tool {

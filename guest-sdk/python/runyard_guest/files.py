@@ -275,7 +275,7 @@ def grep(
     regex: bool | None = None,
     context: int | None = None,
 ) -> _raw.Hits:
-    """Finds the lines that hold a pattern. Binary files and `.git` are passed over.
+    """Finds the lines that hold a pattern. Binary files and `.git` are skipped.
 
     `path`: The folder to search. For `grep` it may be a file.
 

@@ -79,7 +79,7 @@ pub mod files {
         raw::glob(pattern, options.resource().as_ref())
     }
 
-    /// Finds the lines that hold a pattern. Binary files and `.git` are passed over.
+    /// Finds the lines that hold a pattern. Binary files and `.git` are skipped.
     pub fn grep(pattern: &str, options: SearchOptions) -> Result<Hits> {
         raw::grep(pattern, options.resource().as_ref())
     }

@@ -209,7 +209,7 @@ export interface Files {
   find(pattern: string, options?: SearchOptions): Found;
   /** Finds the files that match a glob. Without a slash it matches a name at any depth. */
   glob(pattern: string, options?: SearchOptions): Found;
-  /** Finds the lines that hold a pattern. Binary files and `.git` are passed over. */
+  /** Finds the lines that hold a pattern. Binary files and `.git` are skipped. */
   grep(pattern: string, options?: SearchOptions): Hits;
   /** Writes several files, with an outcome for each in the same order. */
   upload(files: Array<File>): Array<Transfer>;

@@ -240,7 +240,7 @@ class Files(FileShortcuts[L]):
         ignore_case: bool = False,
         max_results: int | None = None,
     ) -> Found[Hit]:
-        """Finds the lines that hold a pattern. Binary files and `.git` are passed over.
+        """Finds the lines that hold a pattern. Binary files and `.git` are skipped.
 
         `path`: The folder to search. For `grep` it may be a file.
 

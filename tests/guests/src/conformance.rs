@@ -2,7 +2,8 @@
 //!
 //! It needs a fresh sandbox, and the model `conformance_model` of `tests/support/model.py`.
 //! Its answer is a line for each step, which is the same on every host. With the task `denied`,
-//! it expects a sandbox that grants nothing.
+//! it expects a sandbox that grants nothing. The steps of `tools` need `probe.wasm` as a plugin,
+//! which not every host can give, so they have the task `tools` to themselves.
 
 use std::collections::HashMap;
 
@@ -34,6 +35,9 @@ fn run(task: &str) -> Result<String, String> {
         });
         let step: Step =
             serde_json::from_str(&line).map_err(|error| format!("{number}: {error}"))?;
+        if !denied && step.method.starts_with("tools.") != (task == "tools") {
+            continue;
+        }
         let answer = test_guests::call(&step.method, step.params);
         if let Some(name) = step.bind {
             let stand_in = if step.method == "process.spawn" { json!(0) } else { json!("") };

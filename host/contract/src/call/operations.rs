@@ -81,7 +81,7 @@ operations! {
         "files.glob" FilesGlob
         fn glob(pattern: String, #[serde(default)] options: SearchOptions) -> Found;
 
-        /// Finds the lines that hold a pattern. Binary files and `.git` are passed over.
+        /// Finds the lines that hold a pattern. Binary files and `.git` are skipped.
         "files.grep" FilesGrep
         fn grep(pattern: String, #[serde(default)] options: SearchOptions) -> Hits;
 

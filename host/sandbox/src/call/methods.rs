@@ -78,7 +78,7 @@ methods! {
         FilesGlob
         fn glob(pattern: String, options: SearchOptions) -> Found;
 
-        /// Finds the lines that hold a pattern. Binary files and `.git` are passed over.
+        /// Finds the lines that hold a pattern. Binary files and `.git` are skipped.
         FilesGrep
         fn grep(pattern: String, options: SearchOptions) -> Hits;
 
