@@ -1,10 +1,6 @@
 //! A model behind any server that speaks OpenAI's chat completions API.
 
-use std::{
-    fmt,
-    iter::successors,
-    sync::atomic::{AtomicU64, Ordering},
-};
+use std::{fmt, iter::successors, sync::Arc};
 
 use reqwest::{
     Certificate, Client, Response, StatusCode, Url, header::HeaderValue, redirect::Policy,
@@ -16,7 +12,7 @@ use runyard_contract::{
 use runyard_state::Trust;
 use serde_json::Value;
 
-use crate::{options::ModelOptions, retry::Failure, wire};
+use crate::{budget::Budget, options::ModelOptions, retry::Failure, wire};
 
 const DEFAULT_URL: &str = "https://api.openai.com/v1";
 const MAX_REPLY: usize = 16 << 20;
@@ -33,8 +29,7 @@ pub struct ChatServer {
     model: String,
     key: Option<String>,
     options: ModelOptions,
-    calls: AtomicU64,
-    tokens: AtomicU64,
+    budgets: Vec<Arc<Budget>>,
 }
 
 impl ChatServer {
@@ -62,7 +57,23 @@ impl ChatServer {
         }
         let client =
             client.build().map_err(|error| Error::new(Code::Unavailable, causes(error)))?;
-        Ok(Some(Self { client, endpoint, model, key, options, calls: 0.into(), tokens: 0.into() }))
+        let budgets = vec![options.budget().into()];
+        Ok(Some(Self { client, endpoint, model, key, options, budgets }))
+    }
+
+    /// A client of the same model with budgets of its own, of which 0 is none. What it uses counts
+    /// against this one's budgets too.
+    #[must_use]
+    pub fn for_agent(&self, call_budget: u64, token_budget: u64) -> Self {
+        let own = Budget::new("this agent's", call_budget, token_budget);
+        Self {
+            client: self.client.clone(),
+            endpoint: self.endpoint.clone(),
+            model: self.model.clone(),
+            key: self.key.clone(),
+            options: self.options.clone(),
+            budgets: self.budgets.iter().cloned().chain([own.into()]).collect(),
+        }
     }
 
     async fn complete(&self, messages: Vec<Message>, options: ChatOptions) -> Result<Completion> {
@@ -84,28 +95,14 @@ impl ChatServer {
             retries += 1;
         };
         let used = wire::tokens_used(&request, &completion);
-        let add = |tokens: u64| Some(tokens.saturating_add(used));
-        let _ = self.tokens.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
+        self.budgets.iter().for_each(|budget| budget.spend(used));
         Ok(completion)
     }
 
     /// Counts a call against the budgets, and returns how many tokens are left.
     fn admit(&self) -> Result<u64> {
-        let spent = |what: String| Err(Error::new(Code::BudgetExceeded, what));
-        let (calls, tokens) = self.options.budgets();
-        if self.calls.fetch_add(1, Ordering::Relaxed) >= calls {
-            return spent(format!(
-                "the budget of {calls} model calls is spent. Raise {}",
-                Hint::model("call_budget")
-            ));
-        }
-        match tokens.saturating_sub(self.tokens.load(Ordering::Relaxed)) {
-            0 => spent(format!(
-                "the budget of {tokens} tokens is spent. Raise {}",
-                Hint::model("token_budget")
-            )),
-            left => Ok(left),
-        }
+        // An agent's own come first, so that its refused calls take nothing from other agents.
+        self.budgets.iter().rev().try_fold(u64::MAX, |left, budget| Ok(left.min(budget.admit()?)))
     }
 
     async fn attempt(&self, body: &Value) -> Result<Completion, Failure> {

@@ -3,6 +3,7 @@
 //! A [`ChatServer`] answers the `model` interface from any server that speaks OpenAI's chat
 //! completions API, within the budgets of its [`ModelOptions`].
 
+mod budget;
 mod client;
 mod options;
 mod retry;

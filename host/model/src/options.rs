@@ -5,6 +5,8 @@ use std::{fmt, time::Duration};
 use runyard_state::Trust;
 use serde::Deserialize;
 
+use crate::budget::Budget;
+
 /// Which model to ask, and within what bounds. For a budget or time limit, 0 means none.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -55,12 +57,8 @@ impl ModelOptions {
         }
     }
 
-    /// How many calls may be made, and how many tokens used.
-    pub(super) fn budgets(&self) -> (u64, u64) {
-        let budget =
-            |given: Option<u64>, default| Some(given.unwrap_or(default)).filter(|&it| it > 0);
-        let (calls, tokens) = (budget(self.call_budget, 200), budget(self.token_budget, 5_000_000));
-        (calls.unwrap_or(u64::MAX), tokens.unwrap_or(u64::MAX))
+    pub(super) fn budget(&self) -> Budget {
+        Budget::new("the", self.call_budget.unwrap_or(200), self.token_budget.unwrap_or(5_000_000))
     }
 
     pub(super) fn retries(&self) -> u32 {
