@@ -9,6 +9,7 @@ use std::{collections::HashMap, fmt, path::Path, sync::Arc};
 
 pub use docs::document;
 pub use imports::Import;
+use runyard_sandbox::Home;
 use runyard_state::Trust;
 use schema::{Schemas, Way};
 use serde::Serialize;
@@ -16,7 +17,7 @@ use serde_json::Value as Json;
 pub(crate) use types::Types;
 use wit_parser::{Function, FunctionKind, Type, World, WorldItem, decoding::DecodedWasm};
 
-use crate::{Error, Grant, Result, source};
+use crate::{Error, Grant, Result, blocking, source};
 
 /// What a component offers and needs.
 #[derive(Clone, Serialize)]
@@ -62,6 +63,16 @@ impl Description {
     pub fn of(source: impl AsRef<Path>) -> Result<Self> {
         let source = source.as_ref();
         Self::read(&source.display().to_string(), &source::read(source, Trust::of_user)?)
+    }
+
+    /// The same off the async threads, for a program whose sandboxes live in `home`.
+    pub async fn load(source: impl AsRef<Path>, home: &Home) -> Result<Self> {
+        let (source, home) = (source.as_ref().to_owned(), home.clone());
+        blocking(move || {
+            let bytes = source::read(&source, || Trust::of(home.folders()))?;
+            Self::read(&source.display().to_string(), &bytes)
+        })
+        .await
     }
 
     pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Self> {

@@ -1,7 +1,7 @@
 //! JSON Schemas for WIT types. They have no `$ref` and no `oneOf`, which some MCP clients refuse.
 
 use serde_json::{Map, Value as Json, json};
-use wit_parser::{Docs, Type, TypeDefKind as Kind};
+use wit_parser::{Docs, Handle, Type, TypeDefKind as Kind};
 
 use super::Types;
 use crate::value::key;
@@ -93,7 +93,10 @@ impl<'a> Schemas<'a> {
             }
             Some(Kind::Handle(handle)) => {
                 let resource = self.count(types.spell(Type::Id(types.resource(handle))))?;
-                json!({"type": "integer", "description": format!("The handle of a {resource}")})
+                let description = format!("The handle of a {resource}");
+                let is_lent = matches!(handle, Handle::Borrow(_));
+                let title = if is_lent { format!("borrow<{resource}>") } else { resource };
+                json!({"type": "integer", "title": title, "description": description})
             }
             Some(_) => return Err(ASYNC),
         };

@@ -33,7 +33,7 @@ impl Value {
     }
 
     /// JSON as it stands, with no string taken for anything else.
-    pub(crate) fn from_json(json: Json) -> Self {
+    pub fn from_json(json: Json) -> Self {
         Self::read(json, false).unwrap_or_default()
     }
 

@@ -179,6 +179,8 @@ impl<'a> Lowerer<'a> {
             Value::Int(number) => Some(i128::from(*number)),
             Value::BigInt(number) => Some(*number),
             Value::Text(digits) if is_json => digits.parse().ok(),
+            // JavaScript's integer arithmetic can give -0.
+            Value::Float(number) if number.total_cmp(&-0.0).is_eq() => Some(0),
             Value::Float(number) if is_json && number.fract() == 0.0 => {
                 Some(*number as i128).filter(|number| (-MAX_EXACT..=MAX_EXACT).contains(number))
             }
