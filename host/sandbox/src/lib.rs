@@ -47,6 +47,8 @@ pub use runyard_contract::{
     Result, ToolProvider,
 };
 pub use sandbox::{Info, Sandbox};
+#[doc(hidden)]
+pub use serve::Client;
 pub use serve::{Fault, Server, serve};
 pub use snapshots::{
     Applied, OrphanedSnapshot, Proposal, RestoreOptions, Restored, Review, UnsavedWork,

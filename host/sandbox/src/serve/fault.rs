@@ -1,7 +1,7 @@
 //! Failures, as JSON-RPC numbers them.
 
 use runyard_contract::{Code, Error};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::task::JoinError;
 
 pub(super) const PARSE_ERROR: i32 = -32700;
@@ -16,30 +16,42 @@ const CANCELLED: i32 = -32800;
 #[derive(Debug)]
 pub struct Fault {
     number: i32,
-    code: &'static str,
     message: String,
+    data: Map<String, Value>,
 }
 
 impl Fault {
     /// A call that failed, with a code such as `not-found`.
     pub fn new(code: &'static str, message: impl ToString) -> Self {
-        Self { number: CALL_FAILED, code, message: message.to_string() }
+        Self { number: CALL_FAILED, message: message.to_string(), data: Map::new() }
+            .with_data("code", code)
+    }
+
+    /// The same, with another member in the error's `data`.
+    #[must_use]
+    pub fn with_data(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.data.insert(name.into(), value.into());
+        self
     }
 
     /// A request that is refused unread.
     pub(super) fn oversized(message: String) -> Self {
-        Self { number: INVALID_REQUEST, code: Code::TooLarge.as_str(), message }
+        Self { number: INVALID_REQUEST, ..Self::new(Code::TooLarge.as_str(), message) }
     }
 
     /// The `error` member of a response.
     pub(super) fn to_json(&self) -> Value {
-        json!({"code": self.number, "message": self.message, "data": {"code": self.code}})
+        json!({"code": self.number, "message": self.message, "data": self.data})
     }
 }
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Self::new(error.code().as_str(), error)
+        let fault = Self::new(error.code().as_str(), &error);
+        match error.hint() {
+            Some(hint) => fault.with_data("hint", hint),
+            None => fault,
+        }
     }
 }
 

@@ -13,14 +13,24 @@ use serde_json::Value;
 use super::fault::Fault;
 use crate::{Info, Options, Sandbox};
 
+/// Is told the id of a sandbox that the client closes.
+type OnClose = Box<dyn Fn(&str) + Send>;
+
 /// The forks that a client has open, by their ids.
 #[derive(Clone, Default)]
-pub(super) struct Forks(Arc<Mutex<HashMap<String, Sandbox>>>);
+pub(super) struct Forks {
+    open: Arc<Mutex<HashMap<String, Sandbox>>>,
+    on_close: Arc<Mutex<Vec<OnClose>>>,
+}
 
 impl Forks {
     pub fn get(&self, id: &Value) -> Result<Sandbox> {
         let fork = id.as_str().and_then(|id| self.lock().get(id).cloned());
         fork.ok_or_else(|| Error::new(Code::NotFound, format!("no fork with the id {id} is open")))
+    }
+
+    pub fn on_close(&self, tell: OnClose) {
+        lock(&self.on_close).push(tell);
     }
 
     pub async fn close_all(&self) {
@@ -46,12 +56,14 @@ impl Forks {
     }
 
     pub async fn close(self, sandbox: Sandbox) -> Result<(), Fault> {
-        self.lock().remove(&sandbox.info().id);
+        let id = sandbox.info().id;
+        self.lock().remove(&id);
+        lock(&self.on_close).iter().for_each(|tell| tell(&id));
         sandbox.close().await;
         Ok(())
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<String, Sandbox>> {
-        lock(&self.0)
+        lock(&self.open)
     }
 }

@@ -50,4 +50,12 @@ impl Server {
                 Ok(sandbox.import_snapshot(path).await?)
             })
     }
+
+    /// Has `tell` called with the id of each sandbox that `sandbox.close` is about to close.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_close(self, tell: impl Fn(&str) + Send + 'static) -> Self {
+        self.forks.on_close(Box::new(tell));
+        self
+    }
 }

@@ -1,13 +1,16 @@
-//! Reading requests, a line each.
+//! Reading the client's messages, a line each.
 
 use std::{io, mem};
 
 use runyard_contract::{Context, JsonBudget, Result};
 use serde::Deserialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt};
 
-use super::fault::{Fault, INVALID_REQUEST, PARSE_ERROR, malformed};
+use super::{
+    client::{ID_PREFIX, Outcome},
+    fault::{Fault, INVALID_REQUEST, PARSE_ERROR, malformed},
+};
 
 /// Room for the largest file that can be read whole, in base64.
 const MAX_LINE: usize = 256 << 20;
@@ -23,10 +26,19 @@ pub(super) struct Request {
     pub params: Option<Value>,
 }
 
-/// A line that is not taken as a request.
-pub(super) struct Refusal {
-    pub id: Value,
-    pub fault: Fault,
+/// What a line holds.
+pub(super) enum Message {
+    Request(Request),
+    /// The response to a request of the server.
+    Response {
+        id: String,
+        outcome: Outcome,
+    },
+    /// What is taken as neither.
+    Refusal {
+        id: Value,
+        fault: Fault,
+    },
 }
 
 /// The requests on a stream. A half-read line is kept here, so reading can be cancelled.
@@ -41,13 +53,13 @@ impl<Input: AsyncBufRead + Unpin> Requests<Input> {
         Self { input, line: Vec::new(), overlong: false }
     }
 
-    pub async fn next(&mut self) -> Result<Option<Result<Request, Refusal>>> {
+    pub async fn next(&mut self) -> Result<Option<Message>> {
         loop {
             let more = self.read_line().await.context("reading requests")?;
             let line = mem::take(&mut self.line);
             if mem::take(&mut self.overlong) {
                 let fault = too_large("is longer than 256 MiB");
-                return Ok(Some(Err(Refusal { id: Value::Null, fault })));
+                return Ok(Some(Message::Refusal { id: Value::Null, fault }));
             }
             if !line.trim_ascii().is_empty() {
                 return Ok(Some(admit(&line)));
@@ -76,13 +88,37 @@ impl<Input: AsyncBufRead + Unpin> Requests<Input> {
     }
 }
 
-fn admit(line: &[u8]) -> Result<Request, Refusal> {
+fn admit(line: &[u8]) -> Message {
     let mut budget = JsonBudget::MESSAGE;
-    budget.spend(line).map_err(|excess| Refusal {
-        id: id_of(line).unwrap_or_default(),
-        fault: too_large(&format!("has {excess}")),
-    })?;
-    parse(line).map_err(|fault| Refusal { id: Value::Null, fault })
+    if let Err(excess) = budget.spend(line) {
+        return match id_of(line).unwrap_or_default() {
+            Value::String(id) if id.starts_with(ID_PREFIX) => {
+                let outcome = Err(json!({"message": format!("the response has {excess}")}));
+                Message::Response { id, outcome }
+            }
+            id => Message::Refusal { id, fault: too_large(&format!("has {excess}")) },
+        };
+    }
+    match parse(line) {
+        Ok(request) => Message::Request(request),
+        Err(fault) => response(line).unwrap_or(Message::Refusal { id: Value::Null, fault }),
+    }
+}
+
+/// Many languages leave out a `result` that is null, so any line with an id of ours counts.
+fn response(line: &[u8]) -> Option<Message> {
+    #[derive(Deserialize)]
+    struct Response {
+        #[serde(default)]
+        result: Value,
+        error: Option<Value>,
+    }
+    let id = id_of(line)?.as_str().filter(|id| id.starts_with(ID_PREFIX))?.to_owned();
+    let outcome = match serde_json::from_slice(line) {
+        Ok(Response { result, error }) => error.map_or(Ok(result), Err),
+        Err(fault) => Err(json!({"message": format!("the response cannot be read: {fault}")})),
+    };
+    Some(Message::Response { id, outcome })
 }
 
 fn too_large(how: &str) -> Fault {

@@ -1,6 +1,6 @@
 //! Answering requests, several at a time.
 
-use std::{collections::HashMap, fmt, pin::Pin};
+use std::{collections::HashMap, fmt, pin::Pin, sync::Arc};
 
 use runyard_contract::{Code, Context, Error, Result, call::Call};
 use serde::{Serialize, de::DeserializeOwned};
@@ -11,9 +11,10 @@ use tokio::{
 };
 
 use super::{
+    client::{Client, Link},
     fault::{Fault, INVALID_PARAMS, METHOD_NOT_FOUND, malformed, unfinished},
     forks::Forks,
-    requests::{Refusal, Request, Requests},
+    requests::{Message, Request, Requests},
 };
 use crate::Sandbox;
 
@@ -83,36 +84,44 @@ impl Server {
         let mut requests = Requests::new(input);
         let mut tasks = JoinSet::new();
         let mut pending: HashMap<tokio::task::Id, (Value, AbortHandle)> = HashMap::new();
+        let link = Arc::new(Link::new());
         let mut reading = true;
-        loop {
+        while reading || !tasks.is_empty() {
             tokio::select! {
-                request = requests.next(), if reading => match request? {
-                    None => reading = false,
-                    Some(Err(Refusal { id, fault })) => respond(&mut output, id, Err(fault)).await?,
-                    Some(Ok(Request { method, params, .. })) if method == "$/cancelRequest" => {
+                message = requests.next(), if reading => match message? {
+                    None => {
+                        reading = false;
+                        link.end_input();
+                    }
+                    Some(Message::Refusal { id, fault }) => respond(&mut output, id, Err(fault)).await?,
+                    Some(Message::Response { id, outcome }) => link.settle(&id, outcome),
+                    Some(Message::Request(Request { method, params, .. })) if method == "$/cancelRequest" => {
                         let target = params.as_ref().and_then(|params| params.get("id"));
                         let found = pending.values().filter(|(id, _)| Some(id) == target);
                         found.for_each(|(_, task)| task.abort());
                     }
-                    Some(Ok(Request { id, .. })) if tasks.len() >= MAX_PENDING => {
+                    Some(Message::Request(Request { id, .. })) if tasks.len() >= MAX_PENDING => {
                         let message = format!("{MAX_PENDING} requests are open. Wait for some");
                         let busy = Err(Error::new(Code::Busy, message).into());
                         respond(&mut output, id.unwrap_or_default(), busy).await?;
                     }
-                    Some(Ok(Request { id, method, params })) => {
-                        let task = tasks.spawn(self.answer(method, params));
+                    Some(Message::Request(Request { id, method, params })) => {
+                        let (request, answer) = (json!(id), self.answer(method, params));
+                        let task = tasks.spawn(Client::during(Arc::clone(&link), request, answer));
                         pending.extend(id.map(|id| (task.id(), (id, task))));
                     }
                 },
+                () = link.has_unsent() => write(&mut output, &link.take_unsent()).await?,
                 Some(done) = tasks.join_next_with_id() => {
+                    write(&mut output, &link.take_unsent()).await?;
                     let (task, answer) = done.unwrap_or_else(|error| (error.id(), Err(unfinished(&error))));
                     if let Some((id, _)) = pending.remove(&task) {
                         respond(&mut output, id, answer).await?;
                     }
                 }
-                else => return Ok(()),
             }
         }
+        Ok(())
     }
 
     /// For a sandbox that did not open: answers the first request with the reason.
@@ -121,9 +130,12 @@ impl Server {
         input: impl AsyncBufRead + Unpin,
         mut output: impl AsyncWrite + Unpin,
     ) -> Result<()> {
-        let Some(request) = Requests::new(input).next().await? else { return Ok(()) };
-        let id =
-            request.map_or_else(|refusal| refusal.id, |request| request.id.unwrap_or_default());
+        let id = match Requests::new(input).next().await? {
+            None => return Ok(()),
+            Some(Message::Request(request)) => request.id.unwrap_or_default(),
+            Some(Message::Response { id, .. }) => id.into(),
+            Some(Message::Refusal { id, .. }) => id,
+        };
         respond(&mut output, id, Err(reason.into())).await
     }
 
@@ -165,6 +177,13 @@ async fn respond(output: &mut (impl AsyncWrite + Unpin), id: Value, answer: Answ
         Ok(result) => response["result"] = result,
         Err(fault) => response["error"] = fault.to_json(),
     }
-    output.write_all(format!("{response}\n").as_bytes()).await.context("writing replies")?;
+    write(output, format!("{response}\n").as_bytes()).await
+}
+
+async fn write(output: &mut (impl AsyncWrite + Unpin), lines: &[u8]) -> Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    output.write_all(lines).await.context("writing replies")?;
     output.flush().await.context("writing replies")
 }

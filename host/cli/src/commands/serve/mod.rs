@@ -1,19 +1,24 @@
 //! `runyard serve`.
 
+mod agents;
+mod callbacks;
 mod child;
+mod encoding;
+mod plugins;
 
 use std::{
     ffi::OsString,
     fmt::Display,
     io::{self, IsTerminal},
-    path::PathBuf,
+    sync::Arc,
 };
 
+use agents::Agents;
+use plugins::Plugins;
 use runyard_contract::hint::spell_hints_with;
-use runyard_sandbox::{Code, Error, Fault, Options, Sandbox, Server};
+use runyard_sandbox::{Code, Error, Options, Sandbox, Server};
 use runyard_state::Trust;
-use runyard_wasm::{Agent, AgentOptions, Finished};
-use serde::Deserialize;
+use runyard_wasm::ChatServer;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader, stdin, stdout};
 
 use super::{Context, component_flags::ModelFlags};
@@ -40,14 +45,14 @@ impl Args {
         let mut input = BufReader::with_capacity(64 << 10, stdin());
         let opened = self.open(context, &mut input).await;
         if let [program, args @ ..] = &self.command[..] {
-            let sandbox = opened?;
+            let (sandbox, _) = opened?;
             return child::serve(&Server::new(&sandbox), sandbox.trust(), program, args).await;
         }
         match opened {
-            Ok(sandbox) => {
-                let server =
-                    Server::new(&sandbox).with_host_methods().method("agent.run", run_agent);
-                server.serve(input, stdout()).await?;
+            Ok((sandbox, model)) => {
+                let plugins = Plugins::default();
+                let server = plugins.add_methods(Server::new(&sandbox).with_host_methods());
+                Agents { plugins, model }.add_methods(server).serve(input, stdout()).await?;
                 Ok(0)
             }
             Err(error) if io::stdin().is_terminal() => Err(error),
@@ -65,7 +70,7 @@ impl Args {
         &self,
         context: &Context,
         input: impl AsyncBufRead + Unpin,
-    ) -> anyhow::Result<Sandbox> {
+    ) -> anyhow::Result<(Sandbox, Option<Arc<ChatServer>>)> {
         let options = match &self.options {
             None => context.options(),
             Some(given) => {
@@ -78,7 +83,7 @@ impl Args {
         };
         let model = self.model.connect()?;
         let sandbox = context.open_with(options).await?;
-        Ok(model.map_or(sandbox.clone(), |model| sandbox.with_model(model)))
+        Ok((model.clone().map_or(sandbox.clone(), |model| sandbox.with_model(model)), model))
     }
 }
 
@@ -101,22 +106,4 @@ async fn read_options(
         return Err(invalid(&"it replaces the sandbox's flags. Give one or the other"));
     }
     serde_json::from_slice(&json).map_err(|error| invalid(&error))
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct RunAgent {
-    agent: PathBuf,
-    #[serde(default)]
-    task: String,
-    #[serde(default)]
-    options: AgentOptions,
-    #[serde(default)]
-    deny: Vec<runyard_sandbox::call::Interface>,
-}
-
-async fn run_agent(sandbox: Sandbox, params: RunAgent) -> Result<Finished, Fault> {
-    let fault = |error: runyard_wasm::Error| Fault::new(error.code(), error);
-    let agent = Agent::load(&params.agent, sandbox.home()).await.map_err(fault)?;
-    agent.run(&sandbox.denying(params.deny), &params.task, params.options).await.map_err(fault)
 }
