@@ -90,9 +90,18 @@ impl Agent {
 
     /// Loads a component from memory, through the same cache.
     pub async fn from_bytes(bytes: impl Into<Vec<u8>>, home: &Home) -> Result<Self> {
+        Self::from_bytes_within(bytes, home, &AgentOptions::new()).await
+    }
+
+    /// Like [`from_bytes`](Self::from_bytes), within the limits on compiling that `options` has.
+    pub async fn from_bytes_within(
+        bytes: impl Into<Vec<u8>>,
+        home: &Home,
+        options: &AgentOptions,
+    ) -> Result<Self> {
         let (name, bytes) = ("the agent", bytes.into());
         source::check(name, &bytes)?;
-        Self::prepare(name.into(), bytes.into(), home, &AgentOptions::new(), || ()).await
+        Self::prepare(name.into(), bytes.into(), home, options, || ()).await
     }
 
     /// Runs the agent on `task` in a fresh instance. Dropping the future ends it, and whatever

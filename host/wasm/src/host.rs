@@ -40,6 +40,9 @@ pub struct HostCall {
     pub function: Option<String>,
     /// The arguments in order. A method and a drop get their [`Value::Object`] first.
     pub arguments: Vec<Value>,
+    /// Whether a value is to be returned on success. If not, any is ignored.
+    #[serde(skip)]
+    pub expects_value: bool,
 }
 
 /// What a [`HostCall`] calls.

@@ -75,8 +75,14 @@ impl Toolset {
             return Err(Error::InvalidArgument(message));
         }
         let arguments = vec![Value::from_json(arguments)];
-        let call =
-            HostCall { target, kind: CallKind::Tool, resource: None, function: None, arguments };
+        let call = HostCall {
+            target,
+            kind: CallKind::Tool,
+            resource: None,
+            function: None,
+            arguments,
+            expects_value: true,
+        };
         match host.call(call).await {
             Ok(value) => Ok(value.to_json()),
             Err(HostError::Returned(value)) => Err(Error::Failed { function: name.into(), value }),

@@ -14,6 +14,8 @@ pub struct Import {
     pub name: String,
     /// The names of its functions.
     pub functions: Vec<String>,
+    /// The names of its resources.
+    pub resources: Vec<String>,
     /// Whether Runyard serves it. Any other must come from the program that loads the plugin.
     pub built_in: bool,
     /// The grants without which its functions are refused.
@@ -45,8 +47,9 @@ impl Import {
     fn new(name: String, items: Items) -> Self {
         let grants = built_in(&name, &items);
         let functions = items.functions.iter().map(|function| function.name.clone()).collect();
+        let resources = items.resources.iter().map(|(name, _)| name.clone()).collect();
         let (built_in, grants) = (grants.is_some(), grants.unwrap_or_default());
-        Self { name, functions, built_in, grants, items }
+        Self { name, functions, resources, built_in, grants, items }
     }
 }
 

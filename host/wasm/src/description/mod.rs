@@ -59,6 +59,12 @@ pub struct Tool {
 }
 
 impl Description {
+    /// Describes a component in memory. Blocks.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        source::check("the plugin", bytes)?;
+        Self::read("the plugin", bytes)
+    }
+
     /// Describes a component file, or a built-in agent. Blocks.
     pub fn of(source: impl AsRef<Path>) -> Result<Self> {
         let source = source.as_ref();

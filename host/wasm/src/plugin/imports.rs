@@ -101,7 +101,8 @@ impl<'a> Plan<'a> {
             let (server, resource) = (server.clone(), Some(name.clone()));
             let label = format!("{}#[drop]{name}", import.name);
             let ty = ResourceType::host_dynamic(id.index() as u32);
-            place.resource_async(name, ty, move |store, number| {
+            place.resource_async(name, ty, move |mut store, number| {
+                store.data_mut().handles.objects.remove(&number);
                 let (server, label, backend) =
                     (server.clone(), label.clone(), store.data().backend().clone());
                 let call = HostCall {
@@ -110,6 +111,7 @@ impl<'a> Plan<'a> {
                     resource: resource.clone(),
                     function: None,
                     arguments: vec![Value::Object(number)],
+                    expects_value: false,
                 };
                 Box::new(async move { Ok(server.ask(&backend, &label, call).await.map(drop)?) })
             })?;
@@ -215,6 +217,8 @@ impl Imported {
         let resource =
             self.function.kind.resource().and_then(|id| self.types.0.types[id].name.clone());
         let function = (kind != CallKind::Constructor).then(|| self.function.item_name().into());
-        HostCall { target: self.server.target.clone(), kind, resource, function, arguments }
+        let (target, result) = (self.server.target.clone(), self.function.result);
+        let expects_value = self.types.sides(result).map_or(result, |(ok, _)| ok).is_some();
+        HostCall { target, kind, resource, function, arguments, expects_value }
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     Error, Guest, Result, Value,
     printed::Printed,
     store,
-    value::{Lifter, Lowerer, Spelling},
+    value::{Handles, Lifter, Lowerer, Spelling},
 };
 
 pub(super) struct Instance {
@@ -37,8 +37,8 @@ impl Instance {
         Self { store, instance: None, functions, printed }
     }
 
-    pub fn last_handle(&self) -> u64 {
-        self.store.data().handles.last
+    pub fn handles(&self) -> &Handles {
+        &self.store.data().handles
     }
 
     /// After an outer error the instance is broken. After an inner one it can go on.

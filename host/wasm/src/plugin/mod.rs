@@ -8,7 +8,7 @@ mod options;
 mod replay;
 mod session;
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{collections::HashSet, fmt, path::Path, sync::Arc};
 
 pub use command::Command;
 use instance::Request;
@@ -17,6 +17,7 @@ pub use options::PluginOptions;
 use runyard_sandbox::{Home, Sandbox};
 use serde_json::Value as Json;
 use session::Session;
+use wit_parser::FunctionKind;
 
 use crate::{
     Description, Error, Result, Value,
@@ -91,6 +92,36 @@ impl Plugin {
             return Err(Error::InvalidArgument(message));
         };
         Ok(self.0.ask(Request::Call { tool, arguments, spelling: Spelling::Json }).await?.to_json())
+    }
+
+    /// Calls a method of the resource behind a [`Value::Handle`], by a name like `add`.
+    pub async fn call_method(
+        &self,
+        handle: u64,
+        method: &str,
+        mut arguments: Vec<(String, Value)>,
+    ) -> Result<Value> {
+        let Some(resource) = self.0.resource(handle).await? else {
+            let problem = "the handle was dropped, given away, or lost in a crash";
+            return Err(Error::InvalidArgument(format!("{method}: {problem}")));
+        };
+        let tools = self.description().tools.iter().enumerate();
+        let mut methods =
+            tools.filter(|(_, it)| it.function.kind == FunctionKind::Method(resource));
+        let names = methods.clone().map(|(_, it)| it.function.item_name());
+        let Some((tool, _)) = position(names.clone(), method).and_then(|it| methods.nth(it)) else {
+            let names = names.take(100).collect::<Vec<_>>().join(", ");
+            let message = format!("the resource has no method {method:?}. It has: {names}");
+            return Err(Error::NotFound(message));
+        };
+        arguments.push(("self".into(), Value::Handle(handle)));
+        self.0.ask(Request::Call { tool, arguments, spelling: Spelling::Native }).await
+    }
+
+    /// The [`Value::Object`]s that it owns, or `None` while a call is under way. Hosts hear of no
+    /// drop for one that was only lent, was handed back, or was lost in a crash.
+    pub fn objects(&self) -> Option<HashSet<u32>> {
+        self.0.objects()
     }
 
     /// Drops the resource behind a [`Value::Handle`], if it still exists.

@@ -1,8 +1,11 @@
 //! The calls of one plugin: taking turns, limits, starting afresh, and the trace.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::Mutex;
+use wit_parser::TypeId;
 
 use super::{
     instance::{Instance, Request},
@@ -43,13 +46,31 @@ impl Session {
         Self { loaded, turn: Mutex::default() }
     }
 
-    pub async fn ask(&self, request: Request) -> Result<Value> {
+    /// The plugins that this task is inside of once it has this one's turn.
+    fn enter(&self) -> Result<Vec<usize>> {
         let mut entered = ENTERED.try_with(Vec::clone).unwrap_or_default();
         let address = std::ptr::from_ref(self).addr();
         if entered.contains(&address) {
             return Err(Error::reentered(&self.loaded.name));
         }
         entered.push(address);
+        Ok(entered)
+    }
+
+    /// The type of the resource behind a handle, if that still exists.
+    pub async fn resource(&self, handle: u64) -> Result<Option<TypeId>> {
+        self.enter()?;
+        let slot = self.turn.lock().await;
+        Ok(slot.instance.as_ref().and_then(|it| it.handles().get(handle)).map(|(_, ty)| ty))
+    }
+
+    pub fn objects(&self) -> Option<HashSet<u32>> {
+        let slot = self.turn.try_lock().ok()?;
+        Some(slot.instance.as_ref().map(|it| it.handles().objects.clone()).unwrap_or_default())
+    }
+
+    pub async fn ask(&self, request: Request) -> Result<Value> {
+        let entered = self.enter()?;
         let function = match &request {
             Request::Call { tool, .. } => self.loaded.description.tools[*tool].name.as_str(),
             Request::Drop { .. } => "[drop]",
@@ -93,7 +114,7 @@ impl Session {
         let mut instance = slot.instance.take().unwrap_or_else(fresh);
         let answered = limits.timed(ticker, instance.answer(&self.loaded, request)).await;
         let (printed, _) = instance.printed.finish();
-        slot.last_handle = instance.last_handle();
+        slot.last_handle = instance.handles().last;
         let answered =
             answered.and_then(|it| it.map_err(|it| crash::explain(it, &printed, limits)));
         match answered {

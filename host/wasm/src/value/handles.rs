@@ -1,6 +1,6 @@
 //! The resources of an instance that its callers hold.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use wasmtime::component::{ResourceAny, ResourceTableError};
 use wit_parser::TypeId;
@@ -10,12 +10,14 @@ pub(crate) struct Handles {
     held: HashMap<u64, (ResourceAny, TypeId)>,
     /// A fresh instance goes on from its predecessor's, so that an old handle finds nothing.
     pub last: u64,
+    /// The resources of the host that the instance owns.
+    pub objects: HashSet<u32>,
     limit: usize,
 }
 
 impl Handles {
     pub fn new(limit: usize) -> Self {
-        Self { held: HashMap::new(), last: 0, limit }
+        Self { held: HashMap::new(), last: 0, objects: HashSet::new(), limit }
     }
 
     pub fn add(&mut self, resource: ResourceAny, ty: TypeId) -> Result<u64, ResourceTableError> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use wasmtime::{Result, StoreContextMut, bail, component::Val};
-use wit_parser::{Type, TypeDefKind as Kind, TypeId};
+use wit_parser::{Handle, Type, TypeDefKind as Kind, TypeId};
 
 use super::{Value, key};
 use crate::{description::Types, store::Guest};
@@ -68,7 +68,11 @@ impl Lifter<'_> {
             (Val::Resource(resource), Some(Kind::Handle(handle))) => {
                 let ty = types.resource(handle);
                 if self.hosted.contains(&ty) {
-                    Value::Object(resource.try_into_resource_dynamic(&mut self.store)?.rep())
+                    let number = resource.try_into_resource_dynamic(&mut self.store)?.rep();
+                    if matches!(handle, Handle::Own(_)) {
+                        self.store.data_mut().handles.objects.remove(&number);
+                    }
+                    Value::Object(number)
                 } else {
                     Value::Handle(self.store.data_mut().handles.add(*resource, ty)?)
                 }

@@ -42,8 +42,8 @@ pub(crate) struct Lowerer<'a> {
     spelling: Spelling,
     /// Each handle that was met, and whether it is given away.
     met: HashMap<u64, bool>,
-    /// The host's resources that were entered in the store, and whether each is given away.
-    entered: Vec<(ResourceAny, bool)>,
+    /// The host's resources that were entered in the store, with the number of each that is given away.
+    entered: Vec<(ResourceAny, Option<u32>)>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -68,7 +68,9 @@ impl<'a> Lowerer<'a> {
         for (number, _) in self.met.into_iter().filter(|(_, is_given)| *is_given) {
             self.store.data_mut().handles.remove(number);
         }
-        let lent = self.entered.into_iter().filter(|(_, is_given)| !is_given);
+        let given = self.entered.iter().filter_map(|(_, given)| *given);
+        self.store.data_mut().handles.objects.extend(given);
+        let lent = self.entered.into_iter().filter(|(_, given)| given.is_none());
         Ok((lowered, lent.map(|(resource, _)| resource).collect()))
     }
 
@@ -123,6 +125,15 @@ impl<'a> Lowerer<'a> {
             (&Kind::Map(keys, values), Value::List(pairs)) => {
                 let pairs = pairs.into_iter().enumerate().map(|(index, pair)| {
                     self.pair(pair, keys, values).map_err(|mismatch| mismatch.at_index(index))
+                });
+                Val::Map(pairs.collect::<Lowered<_>>()?)
+            }
+            (&Kind::Map(keys, values), Value::Record(mut given)) => {
+                // A trace keeps no order of members, and a replay must pass the same pairs.
+                given.sort_by(|a, b| a.0.cmp(&b.0));
+                let pairs = given.into_iter().map(|(key, value)| {
+                    let pair = Value::List(vec![key.as_str().into(), value]);
+                    self.pair(pair, keys, values).map_err(|mismatch| mismatch.at(cut(&key)))
                 });
                 Val::Map(pairs.collect::<Lowered<_>>()?)
             }
@@ -277,7 +288,7 @@ impl<'a> Lowerer<'a> {
                 let resource = ResourceDynamic::new_own(number, wanted.index() as u32);
                 let resource = resource.try_into_resource_any(&mut self.store);
                 let resource = resource.map_err(|error| Mismatch::new(error.to_string()))?;
-                self.entered.push((resource, is_given));
+                self.entered.push((resource, is_given.then_some(number)));
                 return Ok(resource);
             }
             Value::Handle(number) => number,

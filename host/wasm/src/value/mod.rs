@@ -17,6 +17,7 @@ pub(crate) use lower::{Lowerer, Mismatch, Spelling};
 /// | `list<u8>` | `Bytes` |
 /// | any other `list`, a `tuple`, the pairs of a `map`, the names of `flags` | `List` |
 /// | `record` | `Record`, with `_` for `-` in its keys |
+/// | a `map` with text keys, as an argument | also a `Record` |
 /// | `variant`, `result` | a `Record` with one key: the case, `ok` or `err` |
 /// | `option` | `Null` or the value, which is a `Record` with the key `some` if it is an option too |
 ///
