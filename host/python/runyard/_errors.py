@@ -22,6 +22,7 @@ _KINDS: dict[str, _Kind] = {
     "timed-out": (TimeoutError, errno.ETIMEDOUT),
     "not-text": (UnicodeError, None),
     "invalid-input": (ValueError, None),
+    "invalid-argument": (TypeError, None),
     "invalid-agent": (ValueError, None),
     "too-large": (ValueError, None),
     "no-match": (ValueError, None),
@@ -40,9 +41,19 @@ class Error(Exception):
     """The kind of failure, such as `not-found`, spelled as in every other front end."""
     hint: str | None = None
     """The end of the message, if it stands alone: the text nearest to what an edit missed."""
+    value: Any = None
+    """For `plugin-failed`, the `err` side of the function's result."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return error, (self.code, *self.args), self.__dict__
+
+
+class Err(Exception):
+    """Raise this in a function that a plugin imports, to return the `err` side of its `result`."""
+
+    def __init__(self, value: object = None) -> None:
+        super().__init__(value)
+        self.value = value
 
 
 _CLASSES: dict[type[Exception], type[Error]] = {

@@ -12,7 +12,9 @@ from ._values import Mount as Mount
 from ._wire import AnyPath, Encoders, keywords, milliseconds, spell
 from ._wire import HostPath as HostPath
 
-TIMES: Encoders = {name: (f"{name}_ms", milliseconds) for name in ("timeout", "max_compute")}
+TIMES: Encoders = {
+    name: (f"{name}_ms", milliseconds) for name in ("timeout", "max_compute", "compile_timeout")
+}
 """The encoders of `ModelOptions` and `AgentOptions`."""
 
 
@@ -54,14 +56,21 @@ class SpawnOptions(RunOptions, BackgroundOptions, total=False):
     pass
 
 
-class AgentOptions(TypedDict, total=False):
+class Limits(TypedDict, total=False):
+    """The limits of a component. A plugin has those on time and printing anew for each call."""
+
     timeout: float | None
     """The seconds for the whole run, calls included."""
     max_compute: float | None
-    """The seconds that the agent's own code may take."""
+    """The seconds that the component's own code may take."""
     max_memory: int | None
     max_handles: int | None
     max_printed: int | None
+    compile_timeout: float | None
+    compile_memory: int | None
+
+
+class AgentOptions(Limits, total=False):
     record: HostPath | None
     """The file to write a trace to, for `runyard replay`."""
 

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import weakref
 from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, cast
 
 from ._call_keywords import ShellOptions
+from ._conversation import Host, Scope, converse
+from ._description import Grant
 from ._info import Info, read_info
+from ._instance import Instance
 from ._interfaces import SandboxCalls
 from ._link import Awaiting, Blocking, L, finish, operation
-from ._native import Handle, Work
+from ._native import Handle, PluginHandle, Work
 from ._open_keywords import Interface
 from ._options import TIMES, AgentOptions, Options, RunOptions, SpawnOptions, opening, run_params
+from ._plugin import AsyncPlugin, BasePlugin, Component, Plugin, load, locate
 from ._process import AsyncProcess, Process
 from ._results import Outcome, Snapshot, read_outcome, read_snapshot, snapshot_id
 from ._wire import AnyPath, HostPath, keywords
@@ -22,11 +28,13 @@ if TYPE_CHECKING:
 
 Spawned = TypeVar("Spawned")
 Forked = TypeVar("Forked")
+Loaded = TypeVar("Loaded")
 
 
-class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked]):
+class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked, Loaded]):
     _link_type: type[L]
     _process_type: Callable[[L, int], Spawned]
+    _plugin_type: Callable[[L, Instance], Loaded]
 
     info: Info
 
@@ -52,22 +60,46 @@ class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked]):
     @operation
     async def run_agent(
         self,
-        agent: HostPath | bytes,
+        agent: Component,
         task: str = "",
         *,
         deny: Iterable[Interface] = (),
+        tools: Iterable[Plugin | AsyncPlugin | Callable[..., Any]] = (),
         **options: Unpack[AgentOptions],
     ) -> str:
         """Runs an agent: a `.wasm` file of the host, its bytes, or `"runner"` or `"coder"`.
 
         Returns its answer, or raises its reason for failing with the code `agent-failed`. What it
         logs and prints goes to the logger `runyard`. `deny` takes more interfaces from it.
+        `tools` are plugins, and functions that their signatures and docstrings describe.
         """
-        source = agent if isinstance(agent, bytes) else os.fspath(agent)
         limits = keywords(AgentOptions, options, TIMES)
-        work = self._link.handle.run_agent(source, task, deny, limits)
-        answer: str = await self._link.perform(work)
+        with contextlib.ExitStack() as in_use:
+            given, hosts = _gather(tools, in_use)
+            run = self._link.handle.run_agent(locate(agent), task, deny, limits, given)
+            answer: str = await converse(self._link_type, run, Scope(), hosts, tells_failures=True)
         return answer
+
+    @operation
+    async def plugin(
+        self,
+        source: Component,
+        *,
+        name: str | None = None,
+        grants: Iterable[Grant] = (),
+        config: Mapping[str, str] | None = None,
+        imports: Mapping[str, object] | None = None,
+        **options: Unpack[AgentOptions],
+    ) -> Loaded:
+        """Loads any component, from a `.wasm` file of the host or its bytes, to call its functions.
+
+        It reaches nothing but what `grants` names, reads `config` through `wasi:config`, and has
+        each other import served by the object, module, dict or function in `imports`.
+        """
+        given = name, grants, config or {}, imports or {}, options
+        instance = await load(self._link, source, *given)
+        self._plugins[instance.native.number] = instance
+        return self._plugin_type(self._link, instance)
 
     @operation
     async def fork(
@@ -100,6 +132,9 @@ class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked]):
     @operation
     async def close(self) -> None:
         """Ends every process, and deletes a temporary sandbox. Closing twice is harmless."""
+        for reference in self._plugins.valuerefs():
+            if instance := reference():
+                instance.close()
         await self._link.perform(self._link.handle.close())
 
     def __repr__(self) -> str:
@@ -118,7 +153,7 @@ class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked]):
         return self
 
     @classmethod
-    def _view_of(cls, other: BaseSandbox[Any, Any, Any]) -> Self:
+    def _view_of(cls, other: BaseSandbox[Any, Any, Any, Any]) -> Self:
         """An open sandbox with this class's way of calling. It closes when `other` does."""
         view = cls.__new__(cls)
         view._attach(other._link.handle)
@@ -127,10 +162,11 @@ class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked]):
     def _attach(self, handle: Handle) -> None:
         self._link = self._link_type(handle)
         self.info = read_info(handle.info())
+        self._plugins = weakref.WeakValueDictionary[int, Instance]()
         self._attach_interfaces()
 
 
-class Sandbox(BaseSandbox[Blocking, Process, "Sandbox"]):
+class Sandbox(BaseSandbox[Blocking, Process, "Sandbox", Plugin]):
     """An open sandbox. Any number of threads may use it, and Ctrl-C ends the call in progress.
 
     Without a `workspace` it has a temporary one, which goes on close. `Options` describes the
@@ -139,6 +175,7 @@ class Sandbox(BaseSandbox[Blocking, Process, "Sandbox"]):
 
     _link_type = Blocking
     _process_type = Process
+    _plugin_type = Plugin
 
     def __init__(self, workspace: AnyPath | None = None, **options: Unpack[Options]) -> None:
         finish(self._open(_opening(workspace, options)))
@@ -150,7 +187,7 @@ class Sandbox(BaseSandbox[Blocking, Process, "Sandbox"]):
         self.close()
 
 
-class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess, "AsyncSandbox"]):
+class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess, "AsyncSandbox", AsyncPlugin]):
     """`Sandbox` for asyncio: each call is awaited, and cancelling its task ends it.
 
     Open it with `async with AsyncSandbox() as box`, or with `box = await AsyncSandbox()`.
@@ -158,6 +195,7 @@ class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess, "AsyncSandbox"]):
 
     _link_type = Awaiting
     _process_type = AsyncProcess
+    _plugin_type = AsyncPlugin
     _unopened: Work | None = None
 
     def __init__(self, workspace: AnyPath | None = None, **options: Unpack[Options]) -> None:
@@ -178,6 +216,26 @@ class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess, "AsyncSandbox"]):
         def __getattr__(self, name):
             hint = ". Open it first, with `await` or `async with`" if self._unopened else ""
             raise AttributeError(f"this AsyncSandbox has no attribute {name!r}{hint}")
+
+
+def _gather(
+    tools: Iterable[Plugin | AsyncPlugin | Callable[..., Any]], in_use: contextlib.ExitStack
+) -> tuple[list[PluginHandle | tuple[str, str, str]], dict[int | None, Host]]:
+    """An agent's tools for the native module, and the hosts of what they call in Python."""
+    given: list[PluginHandle | tuple[str, str, str]] = []
+    hosts: dict[int | None, Host] = {}
+    functions = None
+    for tool in tools:
+        if isinstance(tool, BasePlugin):
+            in_use.enter_context(tool._instance)
+            given.append(tool._instance.native)
+            hosts[tool._instance.native.number] = tool._instance
+        else:
+            from ._functions import Functions
+
+            hosts[None] = functions = functions or Functions()
+            given.append(functions.add(tool))
+    return given, hosts
 
 
 def _opening(workspace: AnyPath | None, options: Mapping[str, Any]) -> Work:

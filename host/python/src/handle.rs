@@ -2,27 +2,26 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use pyo3::{
-    IntoPyObjectExt,
-    prelude::*,
-    types::{IntoPyDict, PyBytes},
-};
+use pyo3::{IntoPyObjectExt, prelude::*, types::IntoPyDict};
 use runyard_sandbox::{
     Code, Observer, Options, Sandbox,
     call::{Call, Interface},
 };
-use runyard_wasm::{Agent, AgentOptions, ChatServer, ModelOptions};
+use runyard_wasm::{Agent, AgentOptions, ChatServer, ModelOptions, Value};
 
-use crate::{convert, failure::Failure, local::Local, relay::logged, threads::Threads, work::Work};
+use crate::{
+    convert,
+    failure::Failure,
+    local::Local,
+    plugin::{self, Conversation, Given, Source},
+    relay::logged,
+    threads::Threads,
+    work::Work,
+};
 
 /// An open sandbox. Closing it gives up its descriptors, though Python may keep the object.
 #[pyclass(frozen, module = "runyard._native")]
 pub struct Handle(Local<Sandbox>);
-
-enum Source {
-    Bytes(Vec<u8>),
-    Path(PathBuf),
-}
 
 /// How to open a sandbox. The workspace is apart from the other options since it need not be
 /// UTF-8, and with no model's options a fork keeps its parent's model.
@@ -102,30 +101,43 @@ impl Handle {
         }))
     }
 
-    /// `agent` is a component's bytes, or else its path or a built-in's name.
+    #[pyo3(signature = (agent, task, deny, options, tools = Vec::new()))]
     fn run_agent(
         &self,
-        agent: &Bound<'_, PyAny>,
+        agent: Source,
         task: String,
         deny: &Bound<'_, PyAny>,
         options: &Bound<'_, PyAny>,
-    ) -> PyResult<Work> {
-        let source = match agent.cast::<PyBytes>() {
-            Ok(bytes) => Source::Bytes(bytes.as_bytes().into()),
-            Err(_) => Source::Path(agent.extract()?),
-        };
+        tools: Vec<Given<'_>>,
+    ) -> PyResult<Conversation> {
+        let py = options.py();
         let options: AgentOptions = convert::from_python(options)?;
-        let sandbox = self.sandbox(agent.py())?.denying(convert::from_python::<Vec<_>>(deny)?);
-        Ok(Work::encoded(logged(Threads::current(agent.py())?, async move |relay| {
-            let agent = match source {
-                Source::Bytes(bytes) => Agent::from_bytes(bytes, sandbox.home()).await?,
-                Source::Path(path) => Agent::load(path, sandbox.home()).await?,
+        let mut sandbox = self.sandbox(py)?.denying(convert::from_python::<Vec<_>>(deny)?);
+        if !tools.is_empty() {
+            sandbox = sandbox.with_tools(Arc::new(plugin::toolset(tools)?));
+        }
+        Conversation::new(py, async move |relay| {
+            let home = sandbox.home();
+            let agent = match agent {
+                Source::Bytes(bytes) => Agent::from_bytes_within(bytes, home, &options).await?,
+                Source::Path(path) => Agent::load_within(path, home, &options, || ()).await?,
             };
             let sandbox = sandbox.with_observer(relay.clone());
             let options = options.on_print(move |line| relay.progress(line));
             let result = agent.run(&sandbox, &task, options).await?.result;
-            result.map_err(Failure::of_agent)
-        })))
+            result.map(Value::Text).map_err(Failure::of_agent)
+        })
+    }
+
+    /// Loads a plugin, for which Python serves `imports`.
+    fn plugin(
+        &self,
+        source: Source,
+        options: &Bound<'_, PyAny>,
+        imports: Vec<String>,
+    ) -> PyResult<Work> {
+        let sandbox = self.sandbox(options.py())?;
+        Ok(plugin::load(source, &sandbox, convert::from_python(options)?, imports))
     }
 
     fn export_snapshot(&self, py: Python<'_>, id: String, path: PathBuf) -> PyResult<Work> {

@@ -2,13 +2,15 @@
 //!
 //! Every operation of the WIT goes through [`handle::Handle::call`] in the call encoding, with
 //! Python's dicts, lists and bytes in place of JSON's. Whatever takes time is returned as a
-//! [`work::Work`], which Python waits for or awaits.
+//! [`work::Work`], which Python waits for or awaits. A guest, which may call back, is run as a
+//! [`plugin::Conversation`].
 
 mod convert;
 mod failure;
 mod handle;
 mod hints;
 mod local;
+mod plugin;
 mod relay;
 mod threads;
 mod work;
@@ -26,7 +28,12 @@ mod _native {
     use crate::failure::Failure;
 
     #[pymodule_export]
-    use crate::{handle::Handle, threads::end_callbacks, work::Work};
+    use crate::{
+        handle::Handle,
+        plugin::{Conversation, PluginHandle, Request, describe_plugin, replay_plugin},
+        threads::end_callbacks,
+        work::Work,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -14,6 +14,23 @@ use crate::threads::Threads;
 /// Takes lines on any thread. `None` follows the last.
 pub struct Relay(UnboundedSender<Option<String>>);
 
+tokio::task_local! {
+    static CURRENT: Arc<Relay>;
+}
+
+/// The relay of whichever work is under way, for a plugin, which outlives each.
+pub struct Current;
+
+impl Observer for Current {
+    fn answered(&self, call: &Call, reply: &runyard_sandbox::Result<Reply>) {
+        let _ = CURRENT.try_with(|relay| relay.answered(call, reply));
+    }
+
+    fn progress(&self, line: &str) {
+        let _ = CURRENT.try_with(|relay| relay.progress(line));
+    }
+}
+
 impl Observer for Relay {
     fn answered(&self, call: &Call, reply: &runyard_sandbox::Result<Reply>) {
         if let (Call::LogInfo { message }, Ok(_)) = (call, reply) {
@@ -34,7 +51,8 @@ pub async fn logged<F: Future>(
 ) -> F::Output {
     let (sender, mut lines) = unbounded_channel();
     let work = async {
-        let output = work(Arc::new(Relay(sender.clone()))).await;
+        let relay = Arc::new(Relay(sender.clone()));
+        let output = CURRENT.scope(relay.clone(), work(relay)).await;
         let _ = sender.send(None);
         output
     };

@@ -1,0 +1,187 @@
+//! The run of a guest, which stops whenever it needs an answer from Python.
+//!
+//! No Python code is called from here. The caller gets each request as a result, so its function
+//! runs on the caller's own thread or event loop, with no Rust frames below it.
+
+use std::{
+    future::poll_fn,
+    pin::Pin,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    task::Poll,
+};
+
+use pyo3::{IntoPyObjectExt, exceptions::PyRuntimeError, prelude::*, types::PyString};
+use runyard_state::lock;
+use runyard_wasm::{CallKind, Host, HostCall, HostError, PendingValue, Value};
+use tokio::sync::oneshot;
+
+use super::value::{self, Reader};
+use crate::{
+    failure::Failure,
+    local::Local,
+    relay::{Relay, logged},
+    threads::Threads,
+    work::Work,
+};
+
+type Ending = Result<Value, Failure>;
+type Run = Pin<Box<dyn Future<Output = Ending> + Send>>;
+
+tokio::task_local! {
+    /// Where a host leaves its request, for whoever is polling the guest.
+    static INBOX: Arc<Mutex<Option<Request>>>;
+}
+
+/// Python, as the host of the plugin with this number, or of an agent's functions.
+pub(super) struct Caller(pub Option<u64>);
+
+impl Host for Caller {
+    fn call(&self, call: HostCall) -> PendingValue<'_> {
+        Box::pin(async move {
+            let (reply, replied) = oneshot::channel();
+            let request = Request { plugin: self.0, call, reply: Local::new(reply) };
+            INBOX.try_with(|inbox| *lock(inbox) = Some(request))?;
+            replied.await?
+        })
+    }
+}
+
+/// Call `advance` until it gives no request, then `result`. Always `close` it: until then it keeps
+/// its plugin's turn.
+#[pyclass(frozen, module = "runyard._native")]
+pub struct Conversation(Arc<State>);
+
+struct State {
+    paused: Local<Run>,
+    ending: Mutex<Option<Ending>>,
+    is_closed: AtomicBool,
+}
+
+impl Conversation {
+    pub fn new<F: Future<Output = Ending> + Send + 'static>(
+        py: Python<'_>,
+        run: impl FnOnce(Arc<Relay>) -> F + Send + 'static,
+    ) -> PyResult<Self> {
+        let paused = Local::new(Box::pin(logged(Threads::current(py)?, run)) as Run);
+        Ok(Self(Arc::new(State { paused, ending: Mutex::default(), is_closed: false.into() })))
+    }
+}
+
+#[pymethods]
+impl Conversation {
+    /// Runs the guest up to its next request, or to its end, which gives `None`.
+    fn advance(&self, py: Python<'_>) -> PyResult<Work> {
+        let (state, mut run) = (self.0.clone(), self.0.paused.take(py).ok_or_else(elsewhere)?);
+        let step = async move {
+            let inbox = Arc::default();
+            let next = poll_fn(|context| {
+                match INBOX.sync_scope(Arc::clone(&inbox), || run.as_mut().poll(context)) {
+                    Poll::Ready(ending) => Poll::Ready(Ok(ending)),
+                    Poll::Pending => {
+                        lock(&inbox).take().map(Err).map_or(Poll::Pending, Poll::Ready)
+                    }
+                }
+            });
+            let next = next.await;
+            Ok((state, next.map_err(|request| (request, run))))
+        };
+        Ok(Work::new(step, |py, (state, next)| match next {
+            Ok(ending) => {
+                *lock(&state.ending) = Some(ending);
+                Ok(py.None())
+            }
+            Err((request, run)) => {
+                if !state.is_closed.load(Relaxed) {
+                    state.paused.set(py, run);
+                }
+                request.into_py_any(py)
+            }
+        }))
+    }
+
+    /// Returns or raises what the guest ended with.
+    fn result<'py>(&self, scope: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let ending = lock(&self.0.ending).take();
+        let mut failure = match ending.ok_or_else(elsewhere)? {
+            Ok(result) => return value::to_python(&result, scope),
+            Err(failure) => failure,
+        };
+        let (returned, error) = (failure.value.take(), PyErr::from(failure));
+        if let Some(returned) = returned {
+            error.value(scope.py()).setattr("value", value::to_python(&returned, scope)?)?;
+        }
+        Err(error)
+    }
+
+    fn close(&self, py: Python<'_>) {
+        self.0.is_closed.store(true, Relaxed);
+        drop(self.0.paused.take(py));
+    }
+}
+
+fn elsewhere() -> PyErr {
+    PyRuntimeError::new_err("the call goes on in the process that this one forked from")
+}
+
+/// A guest's call of a Python function. One of `answer`, `refuse` and `fail` ends it.
+#[pyclass(frozen, module = "runyard._native")]
+pub struct Request {
+    /// The number of the plugin that imports the function. An agent's tool has none.
+    #[pyo3(get)]
+    plugin: Option<u64>,
+    call: HostCall,
+    reply: Local<oneshot::Sender<Result<Value, HostError>>>,
+}
+
+impl Request {
+    fn send(&self, py: Python<'_>, answer: Result<Value, HostError>) {
+        // After a time limit nobody is listening.
+        let _ = self.reply.take(py).map(|reply| reply.send(answer));
+    }
+
+    fn read(&self, object: &Bound<'_, PyAny>, scope: &Bound<'_, PyAny>) -> PyResult<Value> {
+        let function = self.call.function.as_ref().unwrap_or(&self.call.target);
+        Reader { scope, function, is_json: self.call.kind == CallKind::Tool }.result(object)
+    }
+}
+
+#[pymethods]
+impl Request {
+    /// The import's or the tool's name, the resource and the function.
+    #[getter]
+    fn function(&self) -> (&str, Option<&str>, Option<&str>) {
+        (&self.call.target, self.call.resource.as_deref(), self.call.function.as_deref())
+    }
+
+    /// The number of an object that the guest is done with, if that is all it asks.
+    #[getter]
+    fn dropped(&self) -> Option<u32> {
+        match (self.call.kind, &self.call.arguments[..]) {
+            (CallKind::Drop, [Value::Object(number)]) => Some(*number),
+            _ => None,
+        }
+    }
+
+    fn arguments<'py>(&self, scope: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.call.arguments.iter().map(|argument| value::to_python(argument, scope)).collect()
+    }
+
+    fn answer(&self, object: &Bound<'_, PyAny>, scope: &Bound<'_, PyAny>) -> PyResult<()> {
+        let value = if self.call.expects_value { self.read(object, scope)? } else { Value::Null };
+        self.send(object.py(), Ok(value));
+        Ok(())
+    }
+
+    /// Answers with the `err` side.
+    fn refuse(&self, object: &Bound<'_, PyAny>, scope: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.send(object.py(), Err(HostError::Returned(self.read(object, scope)?)));
+        Ok(())
+    }
+
+    fn fail(&self, reason: &Bound<'_, PyString>) {
+        self.send(reason.py(), Err(HostError::Raised(reason.to_string_lossy().into())));
+    }
+}
