@@ -556,7 +556,7 @@ export interface Tools {
    * An unknown name is `not-found`, and a wrong argument `invalid-input`. A tool that fails,
    * crashes or passes a limit gives the code `tool-failed`.
    */
-  call(name: string, arguments: string): string;
+  call(name: string, args: string): string;
 }
 
 /** Every interface, by its name. */

@@ -84,7 +84,9 @@ fn declare(named: &Named) -> String {
 
 fn method(function: &Function) -> String {
     let params = join(function.params.iter().enumerate(), ", ", |(index, param)| {
-        field(param, index >= function.first_optional())
+        let field = field(param, index >= function.first_optional());
+        // A module cannot have a parameter of this name.
+        if param.name == "arguments" { field.replacen("arguments", "args", 1) } else { field }
     });
     let (name, output) = (function.name.to_lower_camel_case(), spell(&function.output));
     format!("{}{name}({params}): {output};\n", comment(&function.doc))
