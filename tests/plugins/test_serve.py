@@ -110,6 +110,10 @@ def test_values_are_plain_json_unless_tags_are_asked_for(client, plugin):
     assert call("alive") == 0
 
 
+def test_a_request_that_is_nested_too_deeply_is_refused_by_its_id(client):
+    assert client.code("files.stat", path=json.loads("[" * 200 + "]" * 200)) == "invalid-input"
+
+
 def test_an_errors_hint_is_data(host, client):
     (host.workspace / "a").write_text("    total = 1\n")
     edit = {"old_text": "\ttotal = 1\nx", "new_text": "", "occurrences": "only"}
@@ -159,6 +163,7 @@ def test_the_client_serves_an_import(client, shop, response, expected):
         {
             **{"request": id, "plugin": shop, "target": "acme:shop/prices", "kind": "function"},
             **{"resource": None, "function": "get-price", "arguments": [TEA]},
+            "expects_value": True,
         },
     )
     assert client.call("files.list", path=".") == []

@@ -15,7 +15,7 @@ const CANCELLED: i32 = -32800;
 /// Why a request failed.
 #[derive(Debug)]
 pub struct Fault {
-    number: i32,
+    pub(super) number: i32,
     message: String,
     data: Map<String, Value>,
 }

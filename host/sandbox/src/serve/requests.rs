@@ -101,7 +101,11 @@ fn admit(line: &[u8]) -> Message {
     }
     match parse(line) {
         Ok(request) => Message::Request(request),
-        Err(fault) => response(line).unwrap_or(Message::Refusal { id: Value::Null, fault }),
+        Err(fault) => response(line).unwrap_or_else(|| {
+            // JSON that is nested too deeply still has an id, for which the client is waiting.
+            let id = id_of(line).filter(|_| fault.number == PARSE_ERROR);
+            Message::Refusal { id: id.unwrap_or_default(), fault }
+        }),
     }
 }
 

@@ -55,6 +55,7 @@ impl Origin {
         let params = json!({
             "plugin": self.plugin, "target": call.target, "kind": call.kind,
             "resource": call.resource, "function": call.function, "arguments": arguments,
+            "expects_value": call.expects_value,
         });
         let read = |json: Json| match encoding {
             Encoding::Plain => Ok(Value::from_json(json)),
