@@ -33,8 +33,9 @@ def user(copy):
     project = copy / "user"
     project.mkdir()
     (project / "package.json").write_text('{"type": "module"}')
-    for name in "sandbox.test.js", "typed.ts":
-        shutil.copy(Path(__file__).with_name(name), project)
+    for pattern in "*.js", "*.ts":
+        for file in Path(__file__).parent.glob(pattern):
+            shutil.copy(file, project)
     archive = npm(copy / "host/node", "pack").split()[-1]
     npm(project, "install", copy / "host/node" / archive)
     return project

@@ -3,12 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { RunyardError, Sandbox } from "runyard";
-
-async function open(context, options) {
-  const box = await Sandbox.open(options);
-  context.after(() => box.close());
-  return box;
-}
+import { open } from "./support.js";
 
 test("values cross in JavaScript's own forms", async (context) => {
   const box = await open(context, { env: { myName: "é\u2028" }, maxOutput: 1000 });
@@ -28,6 +23,9 @@ test("failures are typed, and leave the sandbox usable", async (context) => {
   await assert.rejects(box.files.grep("a", { colour: true }), { code: "invalid-input" });
   await assert.rejects(box.files.writeText("a", "\ud800"), { code: "invalid-input" });
   assert.deepEqual(await box.files.list("."), []);
+  await box.files.writeText("a", "    total = 1\n");
+  const edit = { oldText: "\ttotal = 1\nx", newText: "", occurrences: "only" };
+  await assert.rejects(box.files.replace("a", [edit]), { code: "no-match", hint: /total/ });
   await assert.rejects(Sandbox.open({ network: "all" }), { code: "invalid-input" });
   await assert.rejects(Sandbox.open({ command: "./absent" }), { code: "unavailable" });
 });

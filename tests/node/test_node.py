@@ -4,7 +4,8 @@ import re
 import pytest
 from support.guest import GUESTS
 from support.host import REPOSITORY
-from support.model import conformance_model
+from support.model import Model, conformance_model, says
+from support.plugins import built
 
 AGENT = GUESTS / "conformance.wasm"
 INTERFACES = re.findall(r"^ +import (\w+);", (REPOSITORY / "wit/world.wit").read_text(), re.M)
@@ -17,6 +18,19 @@ def test_the_packed_package_works_and_is_typed(copy, user, node):
     tsc = copy / "host/node/node_modules/.bin/tsc"
     ran = node(user, tsc, "--strict", "--noEmit", "--module", "nodenext", "typed.ts")
     assert ran.returncode == 0, ran.stdout + ran.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("topic", ["values", "plugins", "imports", "agents"])
+def test_components_on_node(host, user, node, topic):
+    paths = {"VALUES": built("values"), "SHOP": built("shop"), "RELAY": GUESTS / "relay.wasm"}
+    node.env |= {name: str(path) for name, path in {**paths, "FOLDER": host.folder}.items()}
+    with Model(says("hello")) as model:
+        node.env["MODEL_URL"] = f"{model.url}/v1"
+        ran = node(user, "--test", "--test-reporter=tap", f"{topic}.test.js")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    written = (user / f"{topic}.test.js").read_text().count("\ntest(")
+    assert f"# pass {written}\n" in ran.stdout
 
 
 @pytest.mark.slow

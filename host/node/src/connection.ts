@@ -1,19 +1,62 @@
 // JSON-RPC with a `runyard serve` process.
 
+import { AsyncResource } from "node:async_hooks";
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { createInterface } from "node:readline";
+import { inspect } from "node:util";
 
-import { RunyardError } from "./error.js";
+import { Err, RunyardError } from "./error.js";
 
 /** The server cannot tell whose request a longer line is. */
 const MAX_MESSAGE = 256 << 20;
 /** How much of the server's standard error is kept, to explain its end. */
 const MAX_PRINTED = 4096;
+/** How much of an exception's message an agent is told. */
+const MAX_REASON = 4000;
+const CALL_FAILED = -32000;
+
+/** A guest calls an import or a tool that this program serves. */
+export interface HostCall {
+  /** The calling plugin's id, or null for an agent. */
+  plugin: number | null;
+  target: string;
+  kind: "function" | "constructor" | "method" | "static" | "drop" | "tool";
+  resource: string | null;
+  function: string | null;
+  arguments: any[];
+  expects_value: boolean;
+}
+
+/** A line that a guest has logged or printed. */
+export interface Line {
+  plugin: number | null;
+  text: string;
+}
+
+/** Takes the messages that the server sends while it answers a request. */
+export interface Receiver {
+  /** Returns JSON, or an `Err` of JSON. `signal` aborts when the server stops waiting. */
+  serve(call: HostCall, signal: AbortSignal): Promise<unknown>;
+  /** An exception cancels the request, and is its failure. */
+  hear(method: string, line: Line): void;
+  /** Sees the server's own error before the caller does, and no exception that `serve` threw. */
+  failed?(error: RunyardError): void;
+}
+
+/** The way to one sandbox, which may be a fork. */
+export interface Channel {
+  connection: Connection;
+  request(method: string, params: object, receiver?: Receiver): Promise<any>;
+}
 
 interface Pending {
   resolve(result: unknown): void;
   reject(reason: unknown): void;
+  receiver?: Receiver;
+  /** Has the receiver see the caller's `AsyncLocalStorage`. */
+  context: AsyncResource;
+  /** The last exception from the receiver's `serve`. */
+  thrown?: { error: unknown };
 }
 
 export class Connection {
@@ -21,6 +64,7 @@ export class Connection {
   readonly #pipes: Socket[];
   readonly #ended: Promise<void>;
   readonly #pending = new Map<number, Pending>();
+  readonly #serving = new Map<string, AbortController>();
   #lastId = 0;
   #failure?: RunyardError;
 
@@ -50,10 +94,22 @@ export class Connection {
         resolve();
       });
     });
-    createInterface({ input: server.stdout }).on("line", (line) => this.#receive(line));
+    // Newer versions of `readline` also end a line at U+2028, which JSON leaves as it is.
+    let start = "";
+    server.stdout.setEncoding("utf8").on("data", (text: string) => {
+      const lines = text.split("\n");
+      lines[0] = start + lines[0];
+      start = lines.pop()!;
+      for (const line of lines) this.#receive(line);
+    });
   }
 
-  async request(method: string, params: object, signal?: AbortSignal): Promise<any> {
+  async request(
+    method: string,
+    params: object,
+    signal?: AbortSignal,
+    receiver?: Receiver,
+  ): Promise<any> {
     signal?.throwIfAborted();
     if (this.#failure) throw this.#failure;
     const id = ++this.#lastId;
@@ -62,7 +118,7 @@ export class Connection {
     signal?.addEventListener("abort", abort);
     try {
       return await new Promise((resolve, reject) => {
-        this.#pending.set(id, { resolve, reject });
+        this.#pending.set(id, { resolve, reject, receiver, context: new AsyncResource("runyard") });
         this.#holdProgram(true);
       });
     } finally {
@@ -97,26 +153,69 @@ export class Connection {
   }
 
   #receive(line: string): void {
-    let reply;
+    let message;
     try {
-      reply = JSON.parse(line);
+      message = JSON.parse(line);
     } catch {
-      // A server that was killed leaves half a line. Its end fails the pending calls.
+      // `command` is some other program. Its end fails the pending calls.
       this.#server.kill();
       return;
     }
-    const pending = this.#pending.get(reply.id);
-    if (reply.error) pending?.reject(new RunyardError(reply.error.message, reply.error.data.code));
-    else pending?.resolve(reply.result);
+    if (message.method) return this.#dispatch(message);
+    const pending = this.#pending.get(message.id);
+    if (!message.error) return pending?.resolve(message.result);
+    const { code, ...data } = message.error.data;
+    if (code === "host-failed" && pending?.thrown) return pending.reject(pending.thrown.error);
+    const error = Object.assign(new RunyardError(message.error.message, code), data);
+    pending?.receiver?.failed?.(error);
+    pending?.reject(error);
+  }
+
+  #dispatch({ id, method, params }: any): void {
+    if (method === "$/cancelRequest") return this.#serving.get(params.id)?.abort();
+    const pending = this.#pending.get(params.request);
+    // The request has been cancelled, and the server will stop waiting when it reads that.
+    if (!pending?.receiver) return;
+    const { receiver, context } = pending;
+    if (method === "host.call") {
+      void context.runInAsyncScope(() => this.#serve(id, params, receiver, pending));
+      return;
+    }
+    try {
+      context.runInAsyncScope(() => receiver.hear(method, params));
+    } catch (error) {
+      this.#cancel(params.request, error);
+    }
+  }
+
+  async #serve(id: string, call: HostCall, receiver: Receiver, pending: Pending): Promise<void> {
+    const controller = new AbortController();
+    this.#serving.set(id, controller);
+    try {
+      const answer = await receiver.serve(call, controller.signal);
+      if (!(answer instanceof Err)) return this.#send({ id, result: answer });
+      const data = { value: answer.value };
+      this.#send({ id, error: { code: CALL_FAILED, message: "it returned `err`", data } });
+    } catch (error) {
+      pending.thrown = { error };
+      const message = (error instanceof Error ? String(error.message) : inspect(error))
+        .slice(0, MAX_REASON)
+        .toWellFormed();
+      this.#send({ id, error: { code: CALL_FAILED, message } });
+    } finally {
+      this.#serving.delete(id);
+    }
   }
 
   #cancel(id: number, reason: unknown): void {
     this.#send({ method: "$/cancelRequest", params: { id } });
     this.#pending.get(id)?.reject(reason);
+    this.#pending.delete(id);
   }
 
   #fail(message: string, code: string): void {
     this.#failure ??= new RunyardError(message, code);
     for (const id of this.#pending.keys()) this.#cancel(id, this.#failure);
+    for (const controller of this.#serving.values()) controller.abort();
   }
 }

@@ -10,6 +10,11 @@ export function snake(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
+/** A WIT name, or its `snake_case` form, in `camelCase`. */
+export function camel(name: string): string {
+  return name.replace(/[-_](.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
 /** Renames an object's own keys, and leaves its values as they are. */
 export function snakeKeys(value: object): Record<string, unknown> {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [snake(key), item]));

@@ -1,4 +1,5 @@
 export type * from "./contract.js";
-export { RunyardError } from "./error.js";
+export { Err, RunyardError } from "./error.js";
 export type * from "./options.js";
+export type * from "./plugin-types.js";
 export { type Async, Sandbox } from "./sandbox.js";

@@ -1,6 +1,7 @@
 // What belongs to the host and not to the WIT.
 
 import type { Contract } from "./contract.js";
+import type { FunctionTool, GuestOptions, Plugin } from "./plugin-types.js";
 import type { Isolation, Network, SandboxOptions } from "./sandbox-options.js";
 
 export type * from "./sandbox-options.js";
@@ -12,6 +13,10 @@ export interface OpenOptions extends SandboxOptions {
   model?: string;
   /** The address of the model's OpenAI-compatible server. */
   modelUrl?: string;
+  /** How many calls of the model all agents and plugins may make together: 200. 0 is no limit. */
+  callBudget?: number;
+  /** How many tokens they may use together: 5,000,000. 0 is no limit. */
+  tokenBudget?: number;
 }
 
 /** What holds for an open sandbox. */
@@ -32,15 +37,14 @@ export interface Info {
 }
 
 /** The limits and grants of one run of an agent. */
-export interface AgentOptions {
+export interface AgentOptions extends GuestOptions {
   deny?: Array<keyof Contract>;
-  timeoutMs?: number;
-  maxComputeMs?: number;
-  maxMemory?: number;
-  maxHandles?: number;
-  maxPrinted?: number;
-  /** The file to write a trace to. */
-  record?: string;
+  /** What it can call through the `tools` interface. */
+  tools?: ReadonlyArray<Plugin | FunctionTool>;
+  /** How many calls of the model this run may make, within the sandbox's budget. */
+  callBudget?: number;
+  /** How many tokens this run may use, within the sandbox's budget. */
+  tokenBudget?: number;
 }
 
 /** An agent's answer or its reason for failing, with what it printed. */

@@ -1,10 +1,13 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
+import { runAgent } from "./agent.js";
 import { findCommand } from "./command.js";
-import { Connection } from "./connection.js";
+import { type Channel, Connection, type Receiver } from "./connection.js";
 import type { Contract, Snapshot } from "./contract.js";
 import { type Type, decode, encode, snake, snakeKeys } from "./encoding.js";
 import type { AgentOptions, Finished, Info, OpenOptions, SandboxOptions } from "./options.js";
+import { inspectPlugin, loadPlugin } from "./plugin.js";
+import type { Plugin, PluginDescription, PluginOptions, ReplayOptions } from "./plugin-types.js";
 import * as schema from "./schema.js";
 
 /** An interface whose functions return promises. */
@@ -45,8 +48,9 @@ export class Sandbox {
 
   /** Starts a server for the sandbox. It fails if the confinement cannot be had. */
   static async open(options: OpenOptions = {}): Promise<Sandbox> {
-    const { command = "runyard", model, modelUrl, ...own } = options;
-    const flags = Object.entries({ model, "model-url": modelUrl })
+    const { command = "runyard", model, modelUrl, callBudget, tokenBudget, ...own } = options;
+    const budgets = { "call-budget": callBudget, "token-budget": tokenBudget };
+    const flags = Object.entries({ model, "model-url": modelUrl, ...budgets })
       .filter(([, value]) => value !== undefined)
       .map(([flag, value]) => `--${flag}=${value}`);
     const connection = new Connection(findCommand(command, own), flags, snakeKeys(own));
@@ -65,10 +69,23 @@ export class Sandbox {
 
   /** Runs a component, or a built-in agent, on a task. */
   async runAgent(agent: string, task = "", options: AgentOptions = {}): Promise<Finished> {
-    const { deny, ...limits } = options;
-    const params = { agent, task, deny, options: snakeKeys(limits) };
-    const { dropped_bytes: droppedBytes, ...rest } = await this.#request("agent.run", params);
-    return { ...rest, droppedBytes };
+    return runAgent(this.#channel, agent, task, options);
+  }
+
+  /** Loads a component, whose functions can then be called. It reaches only its grants. */
+  async plugin(file: string, options: PluginOptions = {}): Promise<Plugin> {
+    return loadPlugin(this.#channel, file, options);
+  }
+
+  /** A component's functions and imports, read without compiling it. */
+  async inspectPlugin(file: string): Promise<PluginDescription> {
+    return inspectPlugin(this.#channel, file);
+  }
+
+  /** Makes a plugin's recorded calls again, and returns how many. A difference is `diverged`. */
+  async replayPlugin(file: string, trace: string, options: ReplayOptions = {}): Promise<number> {
+    const params = { file, trace, options: { limits: snakeKeys(options) } };
+    return (await this.#request("plugin.replay", params)).calls;
   }
 
   /** A new sandbox with a copy of the present state, or of a snapshot. */
@@ -105,9 +122,13 @@ export class Sandbox {
     return decode(result, await this.#request(method, Object.fromEntries(named)));
   }
 
-  #request(method: string, params: object): Promise<any> {
+  get #channel(): Channel {
+    return { connection: this.#connection, request: this.#request.bind(this) };
+  }
+
+  #request(method: string, params: object, receiver?: Receiver): Promise<any> {
     const sandbox = this.#isFork ? this.info.id : undefined;
-    return this.#connection.request(method, { ...params, sandbox }, this.#signal);
+    return this.#connection.request(method, { ...params, sandbox }, this.#signal, receiver);
   }
 }
 
