@@ -2,10 +2,14 @@
 //!
 //! A jail blocks every connection but those to its [`ProxyServer`]. Requests for the gateway's name
 //! go to the user's package index, and the others are judged by the [`Policy`]. Each passes a
-//! [`Gate`] first. An [`Exposure`] is the way in, from the host's loopback.
+//! [`Gate`] first. An [`Exposure`] is the way in, from the host's loopback. A plugin has no
+//! sockets, so the [`client`] sends its requests, under the same policy.
+
+pub mod client;
 
 mod address;
 mod expose;
+mod failure;
 mod gate;
 mod index;
 mod listen;

@@ -1,7 +1,9 @@
 //! The HTTP proxy: tunnels and plain requests, to the destinations that the policy grants.
 
 use std::{
-    fmt, io,
+    fmt,
+    future::pending,
+    io,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     time::Duration,
 };
@@ -16,7 +18,7 @@ use hyper::{
     upgrade::{self, OnUpgrade},
 };
 use hyper_util::{client::proxy::matcher::Intercept, rt::TokioIo};
-use runyard_contract::{Code, Error, Hint};
+use runyard_contract::Hint;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, lookup_host},
@@ -24,8 +26,16 @@ use tokio::{
 };
 use url::Host;
 
-use super::{Policy, address::Scope, gate, reply::Reply, rules::Destination};
+use super::{
+    Policy,
+    address::Scope,
+    failure::{Failure, Fault},
+    gate,
+    reply::Reply,
+    rules::Destination,
+};
 
+pub(super) const MAX_HEADER_BYTES: usize = 64 << 10;
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
 /// The head start that each address of a name has over the next.
 const STAGGER: Duration = Duration::from_millis(250);
@@ -34,32 +44,19 @@ const MAX_ADDRESSES: usize = 8;
 const PRIVATE_DOMAINS: &[&str] =
     &["arpa", "corp", "home", "internal", "lan", "local", "localdomain"];
 
-/// Why a request went no further.
-pub(super) struct Stop {
-    pub status: StatusCode,
-    pub message: String,
+fn malformed(fault: Fault, cause: &str) -> Failure {
+    Failure::new(fault, format!("the proxy {cause}"))
 }
 
-impl Stop {
-    fn malformed(cause: &str) -> Self {
-        Self { status: StatusCode::BAD_REQUEST, message: format!("the proxy {cause}") }
-    }
-
-    fn refused(policy: &Policy, to: &Destination, found: Option<(IpAddr, Scope)>) -> Self {
-        Self { status: StatusCode::FORBIDDEN, message: to.refusal(policy.rules.network, found) }
-    }
-
-    fn unreachable(to: &Destination, cause: impl fmt::Display) -> Self {
-        Self { status: StatusCode::BAD_GATEWAY, message: format!("cannot reach {to}: {cause}") }
-    }
-
-    fn to_error(&self) -> Error {
-        let is_refusal = self.status == StatusCode::FORBIDDEN;
-        Error::new(if is_refusal { Code::Denied } else { Code::Unavailable }, &self.message)
-    }
+fn refused(policy: &Policy, to: &Destination, found: Option<(IpAddr, Scope)>) -> Failure {
+    Failure::new(Fault::Denied, to.refusal(policy.rules.network, found))
 }
 
-trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
+fn unreachable(to: &Destination, cause: impl fmt::Display) -> Failure {
+    Failure::unreached(Fault::Unreachable, to, cause)
+}
+
+pub(super) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
 
 /// A granted `CONNECT`, which starts once the client has its answer.
@@ -82,78 +79,100 @@ pub(super) fn can_use(proxy: &str) -> bool {
     proxy.split_once("://").is_none_or(|(scheme, _)| scheme.eq_ignore_ascii_case("http"))
 }
 
-pub(super) async fn tunnel(policy: &Policy, request: Request<Incoming>) -> Result<Tunnel, Stop> {
-    let to = destination(request.uri(), 443)?;
-    let server: Box<dyn Duplex> = match open(policy, &to, "https").await? {
-        (stream, None) => Box::new(stream),
-        (stream, Some(upstream)) => {
-            let onward = Request::connect(to.to_string()).header(header::HOST, to.to_string());
-            let onward = onward.body(Empty::<Bytes>::new());
-            let onward = onward.map_err(|error| Stop::unreachable(&to, error))?;
-            let response = timeout(CONNECT_LIMIT, send(stream, onward, Some(&upstream), &to)).await;
-            let response =
-                response.map_err(|_| Stop::unreachable(&to, "your proxy is silent"))??;
-            if !response.status().is_success() {
-                let cause = format!("your proxy answered {}", response.status());
-                return Err(Stop::unreachable(&to, cause));
-            }
-            let upgraded = upgrade::on(response).await;
-            Box::new(TokioIo::new(upgraded.map_err(|error| Stop::unreachable(&to, error))?))
-        }
-    };
+pub(super) async fn tunnel(policy: &Policy, request: Request<Incoming>) -> Result<Tunnel, Failure> {
+    let server = open_tunnel(policy, &destination(request.uri(), 443)?).await?;
     Ok(Tunnel { client: upgrade::on(request), server })
+}
+
+/// A stream to the destination itself, even if it leads through the user's proxy.
+pub(super) async fn open_tunnel(
+    policy: &Policy,
+    to: &Destination,
+) -> Result<Box<dyn Duplex>, Failure> {
+    let (stream, upstream) = open(policy, to, "https").await?;
+    if upstream.is_none() {
+        return Ok(Box::new(stream));
+    }
+    let onward = Request::connect(to.to_string()).header(header::HOST, to.to_string());
+    let onward = onward.body(Empty::<Bytes>::new()).map_err(|error| unreachable(to, error))?;
+    let connection = Connection { stream: Box::new(stream), upstream, to, max_head: None };
+    let response = timeout(CONNECT_LIMIT, connection.send(onward, pending())).await;
+    let response = response.map_err(|_| unreachable(to, "your proxy is silent"))??;
+    if !response.status().is_success() {
+        return Err(unreachable(to, format!("your proxy answered {}", response.status())));
+    }
+    let upgraded = upgrade::on(response).await.map_err(|error| unreachable(to, error))?;
+    Ok(Box::new(TokioIo::new(upgraded)))
 }
 
 pub(super) async fn forward(
     policy: &Policy,
     mut request: Request<Incoming>,
-) -> Result<Reply, Stop> {
+) -> Result<Reply, Failure> {
+    let to = plain_destination(&request)?;
+    let (stream, upstream) = open(policy, &to, "http").await?;
+    readdress(&mut request, &to, 80, upstream.is_some())?;
+    let connection = Connection { stream: Box::new(stream), upstream, to: &to, max_head: None };
+    connection.send(request, pending()).await.map(to_reply)
+}
+
+/// Where a request leads that is to be passed on without a tunnel.
+pub(super) fn plain_destination<B>(request: &Request<B>) -> Result<Destination, Failure> {
     if request.uri().scheme_str() != Some("http") {
-        return Err(Stop::malformed("takes whole http:// URLs, and CONNECT for anything else"));
+        let cause = "takes whole http:// URLs, and CONNECT for anything else";
+        return Err(malformed(Fault::InvalidUrl, cause));
     }
     if request.method() == Method::TRACE {
         // The echo would hold the password of the user's own proxy.
-        return Err(Stop::malformed("does not pass TRACE on"));
+        return Err(malformed(Fault::InvalidMethod, "does not pass TRACE on"));
     }
-    let to = destination(request.uri(), 80)?;
-    let (stream, upstream) = open(policy, &to, "http").await?;
+    destination(request.uri(), 80)
+}
 
-    // The next hop gets the host that was judged, however the client spelt it.
-    let host = if to.port == 80 { to.host.to_string() } else { to.to_string() };
-    let origin = if upstream.is_some() { format!("http://{host}") } else { String::new() };
+pub(super) fn destination(uri: &Uri, default_port: u16) -> Result<Destination, Failure> {
+    let to =
+        uri.host().and_then(|host| Destination::new(host, uri.port_u16().unwrap_or(default_port)));
+    to.ok_or_else(|| malformed(Fault::InvalidUrl, "got a malformed host name"))
+}
+
+/// Gives the next hop the host that was judged, however the client spelt it.
+pub(super) fn readdress<B>(
+    request: &mut Request<B>,
+    to: &Destination,
+    default_port: u16,
+    is_for_proxy: bool,
+) -> Result<(), Failure> {
+    let host = if to.port == default_port { to.host.to_string() } else { to.to_string() };
+    let origin = if is_for_proxy { format!("http://{host}") } else { String::new() };
     let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
     let target = format!("{origin}{}{query}", request.uri().path()).parse();
     let (Ok(target), Ok(host)) = (target, HeaderValue::try_from(host)) else {
-        return Err(Stop::malformed("got a malformed URL"));
+        return Err(malformed(Fault::InvalidUrl, "got a malformed URL"));
     };
     *request.uri_mut() = target;
     drop_hop_headers(request.headers_mut());
     request.headers_mut().insert(header::HOST, host);
-
-    let mut response = send(stream, request, upstream.as_ref(), &to).await?;
-    drop_hop_headers(response.headers_mut());
-    Ok(response.map(|body| body.map_err(io::Error::other).boxed_unsync()))
+    Ok(())
 }
 
-fn destination(uri: &Uri, default_port: u16) -> Result<Destination, Stop> {
-    let to =
-        uri.host().and_then(|host| Destination::new(host, uri.port_u16().unwrap_or(default_port)));
-    to.ok_or_else(|| Stop::malformed("got a malformed host name"))
+pub(super) fn to_reply(mut response: Response<Incoming>) -> Reply {
+    drop_hop_headers(response.headers_mut());
+    response.map(|body| body.map_err(io::Error::other).boxed_unsync())
 }
 
 /// Connects to a destination, or to the user's proxy for it, if the rules and the gate allow that.
-async fn open(
+pub(super) async fn open(
     policy: &Policy,
     to: &Destination,
     scheme: &str,
-) -> Result<(TcpStream, Option<Intercept>), Stop> {
-    let grant = policy.rules.grant(to).ok_or_else(|| Stop::refused(policy, to, None));
+) -> Result<(TcpStream, Option<Intercept>), Failure> {
+    let grant = policy.rules.grant(to).ok_or_else(|| refused(policy, to, None));
     let request = gate::Request::Connect { host: to.host.to_string(), port: to.port };
-    let passed = policy.gate.pass(request, grant.as_ref().map(drop).map_err(Stop::to_error)).await;
-    let report = passed
-        .map_err(|error| Stop { status: StatusCode::FORBIDDEN, message: error.to_string() })?;
+    let passed =
+        policy.gate.pass(request, grant.as_ref().map(drop).map_err(Failure::to_error)).await;
+    let report = passed.map_err(|error| Failure::new(Fault::Denied, error))?;
     let opened = reach(policy, to, scheme, grant?).await;
-    report(opened.as_ref().err().map(Stop::to_error).as_ref().map_or(Ok(()), Err));
+    report(opened.as_ref().err().map(Failure::to_error).as_ref().map_or(Ok(()), Err));
     opened
 }
 
@@ -163,14 +182,14 @@ async fn reach(
     to: &Destination,
     scheme: &str,
     grant: Scope,
-) -> Result<(TcpStream, Option<Intercept>), Stop> {
-    let upstream = policy.upstream.route(scheme, &to.to_string()).filter(|_| !to.is_host_alias());
+) -> Result<(TcpStream, Option<Intercept>), Failure> {
+    let upstream = policy.upstream.route(scheme, &to.to_string()).filter(|_| !to.is_on_loopback());
     let found = match resolve(to).await {
         Ok(found) => found,
         // Behind a proxy, the host often cannot resolve outside names at all.
         Err(_) if upstream.is_some() && (grant > Scope::Public || looks_public(to)) => Vec::new(),
-        Err(_) if upstream.is_some() => return Err(Stop::refused(policy, to, None)),
-        Err(error) => return Err(Stop::unreachable(to, error)),
+        Err(_) if upstream.is_some() => return Err(refused(policy, to, None)),
+        Err(error) => return Err(Failure::unreached(Fault::UnknownName, to, error)),
     };
     let (granted, guarded): (Vec<_>, Vec<_>) = found
         .into_iter()
@@ -178,15 +197,15 @@ async fn reach(
         .partition(|&(_, scope)| scope <= grant);
     // The user's proxy may pick any of the addresses, so for it all must pass.
     if !guarded.is_empty() && (granted.is_empty() || upstream.is_some()) {
-        return Err(Stop::refused(policy, to, guarded.first().copied()));
+        return Err(refused(policy, to, guarded.first().copied()));
     }
     let stream = match &upstream {
         Some(upstream) => connect_upstream(upstream.uri())
             .await
-            .map_err(|error| Stop::unreachable(to, format!("your proxy: {error}")))?,
+            .map_err(|error| unreachable(to, format!("your proxy: {error}")))?,
         None => connect(granted.into_iter().map(|(address, _)| (address, to.port).into()))
             .await
-            .map_err(|error| Stop::unreachable(to, error))?,
+            .map_err(|error| Failure::of_connecting(to, error))?,
     };
     Ok((stream, upstream))
 }
@@ -236,29 +255,50 @@ async fn connect(addresses: impl Iterator<Item = SocketAddr>) -> io::Result<TcpS
     Err(first_error.unwrap_or_else(|| io::Error::other("the name has no address")))
 }
 
-/// Sends one request on a connection of its own, which closes with the response.
-async fn send<B>(
-    stream: TcpStream,
-    mut request: Request<B>,
-    upstream: Option<&Intercept>,
-    to: &Destination,
-) -> Result<Response<Incoming>, Stop>
-where
-    B: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
-{
-    if let Some(credentials) = upstream.and_then(Intercept::basic_auth) {
-        request.headers_mut().insert(header::PROXY_AUTHORIZATION, credentials.clone());
+/// A connection for one request.
+pub(super) struct Connection<'a> {
+    pub stream: Box<dyn Duplex>,
+    /// The user's proxy, if that is who reads the request.
+    pub upstream: Option<Intercept>,
+    pub to: &'a Destination,
+    /// A limit on the response's line and headers, below hyper's own.
+    pub max_head: Option<usize>,
+}
+
+impl Connection<'_> {
+    /// Sends the request. The connection closes with the response, or once `ended` is ready.
+    pub async fn send<B>(
+        self,
+        mut request: Request<B>,
+        ended: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<Response<Incoming>, Failure>
+    where
+        B: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
+    {
+        let Self { stream, upstream, to, max_head } = self;
+        if let Some(credentials) = upstream.as_ref().and_then(Intercept::basic_auth) {
+            request.headers_mut().insert(header::PROXY_AUTHORIZATION, credentials.clone());
+        }
+        let failed = |error| Failure::of_exchange(to, error);
+        let mut builder = http1::Builder::new();
+        builder.preserve_header_case(true).title_case_headers(true);
+        if let Some(size) = max_head {
+            builder.max_header_size(size);
+        }
+        let (mut sender, connection) =
+            builder.handshake(TokioIo::new(stream)).await.map_err(failed)?;
+        tokio::spawn(async {
+            tokio::select! {
+                _ = connection.with_upgrades() => {}
+                () = ended => {}
+            }
+        });
+        let response = sender.send_request(request).await.map_err(failed)?;
+        if upstream.is_some() && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED {
+            return Err(unreachable(to, "your proxy wants a user and password in its URL"));
+        }
+        Ok(response)
     }
-    let failed = |error| Stop::unreachable(to, error);
-    let mut builder = http1::Builder::new();
-    builder.preserve_header_case(true).title_case_headers(true);
-    let (mut sender, connection) = builder.handshake(TokioIo::new(stream)).await.map_err(failed)?;
-    tokio::spawn(connection.with_upgrades());
-    let response = sender.send_request(request).await.map_err(failed)?;
-    if upstream.is_some() && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED {
-        return Err(Stop::unreachable(to, "your proxy wants a user and password in its URL"));
-    }
-    Ok(response)
 }
 
 /// Removes the headers that concern one connection alone.

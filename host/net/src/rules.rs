@@ -34,6 +34,11 @@ impl Destination {
         self.name() == Some(HOST_ALIAS)
     }
 
+    /// Whether it names the host's loopback, in any way that needs no look-up.
+    pub fn is_on_loopback(&self) -> bool {
+        self.is_host_alias() || is_loopback(&self.host)
+    }
+
     /// Why this destination is refused, and what would let it through. `found` is its
     /// address, if it was looked up.
     pub fn refusal(&self, network: Network, found: Option<(IpAddr, Scope)>) -> String {
@@ -184,8 +189,7 @@ impl Rules {
             _ => None,
         };
         let grant = self.allowed.iter().filter_map(|rule| rule.grant(to)).chain(by_policy).max()?;
-        let needs_loopback = to.is_host_alias() || is_loopback(&to.host);
-        (grant == Scope::Loopback || !needs_loopback).then_some(grant)
+        (grant == Scope::Loopback || !to.is_on_loopback()).then_some(grant)
     }
 }
 

@@ -20,11 +20,10 @@ use super::{
     index::gateway,
     listen::Server,
     notices::Notices,
-    proxy::{self, Tunnel},
+    proxy::{self, MAX_HEADER_BYTES, Tunnel},
     reply::{self, Reply},
 };
 
-const MAX_HEADER_BYTES: usize = 64 << 10;
 /// How long a connection may be held without a whole request.
 const IDLE_LIMIT: Duration = Duration::from_secs(120);
 /// A run's own servers, which it reaches without the proxy.
@@ -132,7 +131,7 @@ impl Handler {
             let message = format!("the proxy refused a request: {error}");
             return reply::noted(&self.notices, StatusCode::SERVICE_UNAVAILABLE, &message);
         }
-        if request.uri().host().is_some_and(|host| host.eq_ignore_ascii_case(gateway::HOST)) {
+        if gateway::is_addressed(request.uri()) {
             return gateway::answer(&self.policy, &self.notices, &request.into_parts().0).await;
         }
         let answered = if request.method() == Method::CONNECT {
@@ -143,7 +142,7 @@ impl Handler {
         } else {
             proxy::forward(&self.policy, request).await
         };
-        answered.unwrap_or_else(|stop| reply::noted(&self.notices, stop.status, &stop.message))
+        answered.unwrap_or_else(|stop| reply::noted(&self.notices, stop.status(), &stop.message))
     }
 
     fn admits(&self, request: &Request<Incoming>) -> bool {

@@ -23,6 +23,8 @@
 compile_error!("Runyard runs on Linux. On Windows use WSL2; on macOS use a Linux VM or container.");
 
 pub mod call;
+#[doc(hidden)]
+pub mod http;
 
 mod dispatch;
 mod doctor;

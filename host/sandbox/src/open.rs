@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use runyard_contract::{Code, Error, Isolation, Network, Result};
 use runyard_exec::{Environment, Executor, system};
 use runyard_fs::{Files, Layout, View};
-use runyard_net::{Exposure, Policy};
+use runyard_net::{Exposure, Policy, client::Client};
 use runyard_state::{State, blocking};
 use runyard_venv::{Interpreter, Recipe, Venv, WarmStarts};
 
@@ -155,6 +155,7 @@ impl Opening {
         Ok(Core {
             home: Home(state.home().clone()),
             files: Files::new(view, Arc::clone(&state), disk),
+            http: Arc::new(Client::new(policy, state.trust().clone())),
             background: Default::default(),
             snapshot_usage: Default::default(),
             warm_starts: WarmStarts::new(Arc::clone(&venv)),

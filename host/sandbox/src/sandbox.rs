@@ -8,7 +8,7 @@ use std::{
 use runyard_contract::{Isolation, Network, name};
 use runyard_exec::{Executor, Handles};
 use runyard_fs::Files;
-use runyard_net::Exposure;
+use runyard_net::{Exposure, client::Client};
 use runyard_snapshots::sweep::Usage;
 use runyard_state::{State, Trust};
 use runyard_venv::{Interpreter, Venv, WarmStarts};
@@ -43,6 +43,7 @@ pub(crate) struct Core {
     pub snapshot_usage: Mutex<Option<Usage>>,
     pub proxy_audience: Arc<ProxyAudience>,
     pub exposure: Exposure,
+    pub http: Arc<Client>,
     /// The host's paths of the workspaces that this one was forked from.
     pub ancestors: Vec<PathBuf>,
     pub notices: Vec<String>,
@@ -103,6 +104,7 @@ impl Sandbox {
     /// Ends every process, and deletes a temporary sandbox. Later calls through any handle fail.
     pub async fn close(&self) {
         self.core.state.begin_closing();
+        self.core.http.close();
         self.core.exposure.close().await;
         self.core.executor.close().await;
         self.core.state.close();

@@ -12,8 +12,10 @@ use std::{
 use runyard_sandbox::{
     Action, Approval, Code, Ending, Event, Listener, Observer, Options, Result, Sandbox,
     call::{Call, Interface, Program, Reply, RunOptions},
+    http::{Body, Fault, Request, Timeouts},
 };
 use tempfile::TempDir;
+use tokio::io::AsyncReadExt;
 
 /// Writes down what it hears, and refuses the actions whose names start with `refused`.
 #[derive(Default)]
@@ -202,4 +204,34 @@ async fn the_proxys_decisions_are_heard_and_can_be_overruled() {
     let _listening = sandbox.with_listener(witness.clone());
     assert_eq!(fetch(&allowed).await.stdout, "b'hi'\n");
     assert!(witness.has("Connect host.runyard.internal done"));
+}
+
+#[tokio::test]
+async fn a_plugins_requests_are_heard_and_end_with_the_sandbox() {
+    let server = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let place = format!("host.runyard.internal:{}", server.local_addr().unwrap().port());
+    let (sandbox, _home) = open(Options::new().allow([place.clone()])).await;
+    let fetch = async || {
+        let mut request = Request::new(Body::default());
+        *request.uri_mut() = format!("http://{place}/").parse().unwrap();
+        sandbox.http().send(request, Timeouts::default(), &|_| {}).await.unwrap_err()
+    };
+
+    let listening = sandbox.with_listener(Witness::refusing("Connect"));
+    let refusal = fetch().await;
+    assert_eq!((refusal.fault, refusal.message.as_str()), (Fault::Denied, "not today"));
+    drop(listening);
+
+    let witness = Arc::new(Witness::default());
+    let _listening = sandbox.with_listener(witness.clone());
+    let close_unanswered = async {
+        let mut client = server.accept().await.unwrap().0;
+        assert!(client.read(&mut [0; 4096]).await.unwrap() > 0);
+        sandbox.close().await;
+        client.read(&mut [0; 4096]).await.unwrap()
+    };
+    let (ended, bytes_left) = tokio::join!(fetch(), close_unanswered);
+    assert_eq!((ended.fault, bytes_left), (Fault::Denied, 0));
+    assert!(witness.has("Connect host.runyard.internal done"));
+    assert_eq!(fetch().await.message, ended.message);
 }

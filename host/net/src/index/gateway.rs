@@ -10,7 +10,7 @@ use bytes::BytesMut;
 use futures_util::{TryStreamExt, stream};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::{
-    HeaderMap, Method, Response, StatusCode,
+    HeaderMap, Method, Response, StatusCode, Uri,
     body::Frame,
     header::{self, HeaderName, HeaderValue},
     http::request::Parts,
@@ -35,7 +35,7 @@ use crate::{
 };
 
 /// The gateway's name, which only the proxy knows.
-pub(crate) const HOST: &str = "index.runyard.internal";
+const HOST: &str = "index.runyard.internal";
 
 /// The headers of a download that pass to the index, and those that pass back.
 const ASKED: &[HeaderName] =
@@ -50,6 +50,10 @@ const ANSWERED: &[HeaderName] = &[
     header::ETAG,
     header::LAST_MODIFIED,
 ];
+
+pub(crate) fn is_addressed(uri: &Uri) -> bool {
+    uri.host().is_some_and(|host| host.eq_ignore_ascii_case(HOST))
+}
 
 /// The variables that lead pip and uv here.
 pub(crate) fn variables(policy: &Policy) -> Vec<(String, String)> {
