@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.host import require
+from support.requesters import Plugin, Run
 from support.servers import Authority
 from support.world import World
 
@@ -33,6 +34,12 @@ def make_host(world, make_host):
         return host
 
     return make
+
+
+@pytest.fixture(params=[Run, pytest.param(Plugin, marks=pytest.mark.slow)], ids=["run", "plugin"])
+def client(request):
+    """Who asks. The policy must give each the same answers."""
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -19,28 +19,28 @@ def assert_refused(outcome, *words):
     assert all(word in notices for word in words), outcome
 
 
-def test_an_empty_allow_list_adds_nothing(each_machine, world):
+def test_an_empty_allow_list_adds_nothing(each_machine, world, client):
     site = world.serve("ok.test", HELLO)
-    box = each_machine.open(allow=[])
-    for flags in [(), ("--proxytunnel",)]:
-        assert_refused(curl(box, site.url, *flags), allowing("ok.test"))
+    box = client(each_machine, allow=[])
+    for tunnel in [False, True]:
+        assert_refused(box.fetch(site.url, tunnel=tunnel), client.allowing("ok.test"))
     assert site.connections == 0
-    assert curl(each_machine.open(allow=["ok.test"]), site.url).stdout == "hello"
+    assert client(each_machine, allow=["ok.test"]).fetch(site.url).stdout == "hello"
 
 
-def test_only_the_allowed_host_is_reached(each_machine, world, authority):
+def test_only_the_allowed_host_is_reached(each_machine, world, authority, client):
     others = {name: world.serve(name, HELLO) for name in ["no.test", "ok.test.no.test"]}
     routes = {**HELLO, **{f"/{name}": redirect(other.url) for name, other in others.items()}}
     site = world.serve("ok.test", routes, tls=authority.tls("ok.test"))
     each_machine.env["CURL_CA_BUNDLE"] = str(authority.path)
-    box = each_machine.open(allow=["ok.test"])
+    box = client(each_machine, allow=["ok.test"])
     for name, other in others.items():
         for url in [other.url, f"{site.url}/{name}"]:
-            assert_refused(curl(box, url), f"{name}:{other.port}", allowing(name))
+            assert_refused(box.fetch(url), f"{name}:{other.port}", client.allowing(name))
         assert other.connections == 0
-    reached = curl(box, site.url)
+    reached = box.fetch(site.url)
     assert (reached.stdout, reached.notices) == ("hello", [])
-    assert curl(each_machine.open(network="public"), f"{site.url}/no.test").stdout == "hello"
+    assert client(each_machine, network="public").fetch(f"{site.url}/no.test").stdout == "hello"
 
 
 @pytest.mark.parametrize("secure", [False, True], ids=["http", "https"])
@@ -90,42 +90,42 @@ def test_a_client_that_ignores_the_proxy_reaches_nothing(each_machine, world):
     assert [inbox.recv(10) for inbox in inboxes] == [b"canary"] * 3
 
 
-def test_public_refuses_what_is_not_public(each_machine, world):
-    box = each_machine.open(network="public")
-    unfiltered = each_machine.open(network="host")
-    assert curl(box, world.serve("ok.test", HELLO).url).stdout == "hello"
-    for name, hint in [
-        ("private.test", allowing("private.test")),
-        ("loopback.test", 'allow: ["host.runyard.internal:'),
-        ("own.test", allowing(OWN)),
+def test_public_refuses_what_is_not_public(each_machine, world, client):
+    box = client(each_machine, network="public")
+    unfiltered = client(each_machine, network="host")
+    assert box.fetch(world.serve("ok.test", HELLO).url).stdout == "hello"
+    for name, entry in [
+        ("private.test", "private.test"),
+        ("loopback.test", "host.runyard.internal:{port}"),
+        ("own.test", OWN),
     ]:
         site = world.serve(name, HELLO)
         address = site.server_address[0]
-        assert_refused(curl(box, site.url), name, hint)
+        assert_refused(box.fetch(site.url), name, client.allowing(entry.format(port=site.port)))
         for host in [name, address, f"[::ffff:{address}]"]:
-            forced = curl(box, f"http://{host}:{site.port}", "--proxytunnel", "--noproxy", "")
+            forced = box.fetch(f"http://{host}:{site.port}", tunnel=True)
             assert_refused(forced, "refused")
         assert site.connections == 0
-        assert curl(unfiltered, site.url).stdout == "hello"
+        assert unfiltered.fetch(site.url).stdout == "hello"
 
 
-def test_an_exact_name_may_be_private_but_never_the_host(host, world):
-    box = host.open(allow=["private.test", "*.ok.test", "loopback.test", "own.test", OWN])
+def test_an_exact_name_may_be_private_but_never_the_host(host, world, client):
+    box = client(host, allow=["private.test", "*.ok.test", "loopback.test", "own.test", OWN])
     for name in ["private.test", "a.ok.test"]:
-        assert curl(box, world.serve(name, HELLO).url).stdout == "hello"
+        assert box.fetch(world.serve(name, HELLO).url).stdout == "hello"
     for name in ["private.ok.test", "ok.test", "loopback.test", "own.test"]:
         site = world.serve(name, HELLO)
-        assert_refused(curl(box, site.url), name)
+        assert_refused(box.fetch(site.url), name)
         assert site.connections == 0
-    assert curl(box, f"http://{OWN}:{site.port}").stdout == "hello"
+    assert box.fetch(f"http://{OWN}:{site.port}").stdout == "hello"
 
 
-def test_the_hosts_loopback_needs_its_own_grant(each_machine, world):
+def test_the_hosts_loopback_needs_its_own_grant(each_machine, world, client):
     granted, other = world.serve("localhost", HELLO), world.serve("localhost", HELLO)
-    box = each_machine.open(network="public", allow=[f"host.runyard.internal:{granted.port}"])
-    assert curl(box, f"http://host.runyard.internal:{granted.port}").stdout == "hello"
+    box = client(each_machine, network="public", allow=[f"host.runyard.internal:{granted.port}"])
+    assert box.fetch(f"http://host.runyard.internal:{granted.port}").stdout == "hello"
     refused = f"host.runyard.internal:{other.port}"
-    assert_refused(curl(box, f"http://{refused}"), allowing(refused))
+    assert_refused(box.fetch(f"http://{refused}"), client.allowing(refused))
     assert other.connections == 0
 
 
@@ -138,23 +138,44 @@ for name in "localhost", "127.0.0.1":
 """
 
 
-def test_none_leaves_only_a_runs_own_servers(each_machine, world):
+def test_none_leaves_a_runs_own_servers(each_machine):
+    assert each_machine.open(network="none").output(OWN_SERVER) == "200\n200"
+
+
+def test_none_refuses_even_the_index(each_machine, world, client):
     index = world.serve("ok.test", kind=Index)
     index.add("alpha")
     each_machine.env["PIP_INDEX_URL"] = f"{index.url}/simple"
-    box = each_machine.open(network="none")
-    assert box.output(OWN_SERVER) == "200\n200"
-    assert_refused(curl(box, index.url), "ok.test", "`none`")
-    assert_refused(curl(box, "${PIP_INDEX_URL}alpha/"), 'network: "packages"')
+    box = client(each_machine, network="none")
+    assert_refused(box.fetch(index.url), "ok.test", "`none`")
+    assert_refused(box.fetch(f"{box.index()}alpha/"), client.with_network("packages"))
     assert index.connections == 0
-    assert "alpha-1.0" in curl(each_machine.open(), "${PIP_INDEX_URL}alpha/").stdout
+    box = client(each_machine)
+    assert "alpha-1.0" in box.fetch(f"{box.index()}alpha/").stdout
 
 
-def test_host_is_unfiltered(each_tier, world):
+def test_the_index_is_for_plain_downloads_only(host, world, client):
+    index = world.serve("ok.test", kind=Index)
+    index.add("alpha")
+    host.env["PIP_INDEX_URL"] = f"{index.url}/simple"
+    box = client(host)
+    page = f"{box.index()}alpha/"
+    assert_refused(box.fetch(page, method="POST", body="data"), "downloads only")
+    assert_refused(box.fetch(page, tunnel=True), "downloads only")
+    assert index.connections == 0
+    assert "alpha-1.0" in box.fetch(page).stdout
+
+
+def test_host_is_unfiltered(each_tier, world, client):
     site = world.serve("ok.test", HELLO)
-    box = each_tier.open(network="host")
-    assert curl(box, f"http://{PUBLIC}:{site.port}", "--noproxy", "*").stdout == "hello"
-    assert curl(box, world.serve("localhost", HELLO).url).stdout == "hello"
+    box = client(each_tier, network="host")
+    assert box.fetch(f"http://{PUBLIC}:{site.port}").stdout == "hello"
+    assert box.fetch(world.serve("localhost", HELLO).url).stdout == "hello"
+
+
+def test_with_host_a_run_needs_no_proxy(each_tier, world):
+    url = f"http://{PUBLIC}:{world.serve('ok.test', HELLO).port}"
+    assert curl(each_tier.open(network="host"), url, "--noproxy", "*").stdout == "hello"
 
 
 @pytest.mark.parametrize(

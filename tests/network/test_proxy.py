@@ -1,12 +1,13 @@
 """The proxy as a server, the user's own proxy behind it, and exposed ports."""
 
+import re
 import socket
 import urllib.request
 from urllib.parse import urlsplit
 
 import pytest
 from support.box import OpenError
-from support.clients import allowing, curl
+from support.clients import curl
 from support.host import eventually
 from support.servers import Index, Proxy, Server, basic
 
@@ -40,15 +41,22 @@ def test_a_proxy_on_the_hosts_loopback_needs_its_own_secret(make_host, world):
 def test_bad_requests_leave_the_proxy_serving(host, world):
     site = world.serve("ok.test", HELLO)
     box = host.open(allow=["ok.test"])
-    for flags, status in [
-        (["-H", "Padding: " + "x" * 70_000], "431"),
-        (["-X", "TRACE"], "400"),
-        (["--request-target", "/no-host"], "400"),
-        (["--request-target", "not a target"], "400"),
-    ]:
-        assert status in curl(box, site.url, *flags).stderr
+    for target in ["/no-host", "not a target"]:
+        assert "400" in curl(box, site.url, "--request-target", target).stderr
     assert site.connections == 0
     assert curl(box, site.url).stdout == "hello"
+
+
+def test_trace_and_huge_headers_are_not_passed_on(host, world, client):
+    site = world.serve("ok.test", HELLO)
+    box = client(host, allow=["ok.test"])
+    padded = box.fetch(site.url, headers=[("Padding", "x" * 70_000)])
+    assert re.search("431|HttpRequestHeaderSectionSize", padded.stderr)
+    traced = box.fetch(site.url, method="TRACE")
+    assert re.search("400|HttpRequestMethodInvalid", traced.stderr)
+    assert traced.notices == ["the proxy does not pass TRACE on"]
+    assert site.connections == 0
+    assert box.fetch(site.url, method="PUT", headers=[("Padding", "x" * 60_000)]).stdout == "hello"
 
 
 FLOOD = """
@@ -68,19 +76,20 @@ def test_connections_past_the_cap_wait_their_turn(host):
     host.open().output(FLOOD)
 
 
-def test_a_plain_request_arrives_whole_and_without_the_proxys_secret(host, world):
+def test_a_plain_request_arrives_whole_and_without_the_proxys_secret(host, world, client):
     site = world.serve("ok.test", {"/a b": b"hello"})
-    box = host.open(allow=["ok.test"])
-    flags = ["--data", "payload", "-H", "Host: no.test", "-H", "X-Own: kept"]
-    assert curl(box, f"{site.url}/a%20b?q=1", *flags).stdout == "hello"
+    box = client(host, allow=["ok.test"])
+    headers = [("Host", "no.test"), ("X-Own", "kept"), ("TE", "trailers")]
+    url = f"http://OK.test.:{site.port}/a%20b?q=1"
+    assert box.fetch(url, method="POST", headers=headers, body="payload").stdout == "hello"
     [request] = site.requests
     assert (request.method, request.path, request.body) == ("POST", "/a%20b?q=1", b"payload")
     assert (request.headers["Host"], request.headers["X-Own"]) == (f"ok.test:{site.port}", "kept")
-    assert "Proxy-Authorization" not in request.headers
+    assert "Proxy-Authorization" not in request.headers and "TE" not in request.headers
 
 
-def test_a_host_that_is_down_is_named(host):
-    outcome = curl(host.open(allow=["ok.test"]), "http://ok.test:9")
+def test_a_host_that_is_down_is_named(host, client):
+    outcome = client(host, allow=["ok.test"]).fetch("http://ok.test:9")
     assert outcome.notices[0].startswith("cannot reach ok.test:9")
 
 
@@ -99,35 +108,44 @@ def hidden(world, authority):
 
 @pytest.mark.parametrize("network", ["packages", "public", "host"])
 @pytest.mark.parametrize("variables", [("http_proxy", "HTTPS_PROXY"), ("PIP_PROXY",)])
-def test_the_users_own_proxy_is_used(host, hidden, authority, network, variables):
+def test_the_users_own_proxy_is_used(host, hidden, authority, network, variables, client):
     plain, secure, proxy = hidden
     plain.add("alpha")
     host.env.update(dict.fromkeys(variables, proxy.url_with_login))
     host.env.update(CURL_CA_BUNDLE=str(authority.path), PIP_INDEX_URL=f"{plain.url}/simple")
-    box = host.open(network=network, allow=["plain.test", "tls.test"] * (network == "packages"))
-    assert [curl(box, site.url).stdout for site in (plain, secure)] == ["hello", "hello"]
-    assert "alpha-1.0" in curl(box, "${PIP_INDEX_URL}alpha/").stdout
+    box = client(host, network=network, allow=["plain.test", "tls.test"] * (network == "packages"))
+    assert [box.fetch(site.url).stdout for site in (plain, secure)] == ["hello", "hello"]
+    assert "alpha-1.0" in box.fetch(f"{box.index()}alpha/").stdout
     assert [request.method for request in proxy.requests] == ["GET", "CONNECT", "GET"]
-    assert "hush" not in box.shell("env").stdout
+    assert "Proxy-Authorization" not in secure.requests[0].headers
+    assert "hush" not in host.open(network=network).shell("env").stdout
 
 
-def test_the_policy_holds_in_front_of_the_users_proxy(host, world, hidden):
+def test_the_hosts_loopback_is_not_sought_behind_the_users_proxy(host, world, hidden, client):
+    *_, proxy = hidden
+    host.env["http_proxy"] = proxy.url_with_login
+    site = world.serve("localhost", HELLO)
+    assert client(host, network="host").fetch(site.url).stdout == "hello"
+    assert proxy.connections == 0
+
+
+def test_the_policy_holds_in_front_of_the_users_proxy(host, world, hidden, client):
     *_, proxy = hidden
     direct = world.serve("ok.test", HELLO)
     host.env.update(http_proxy=proxy.url_with_login, no_proxy="ok.test")
-    box = host.open(network="public")
+    box = client(host, network="public")
     for name in ["private.test", "intranet", "wiki.internal"]:
-        assert allowing(name) in curl(box, f"http://{name}").notices[0]
-    assert curl(box, direct.url).stdout == "hello"
+        assert client.allowing(name) in box.fetch(f"http://{name}").notices[0]
+    assert box.fetch(direct.url).stdout == "hello"
     assert proxy.connections == 0
-    curl(host.open(allow=["intranet"]), "http://intranet")
+    client(host, allow=["intranet"]).fetch("http://intranet")
     assert [request.path for request in proxy.requests] == ["http://intranet/"]
 
 
-def test_a_proxy_that_wants_a_password_is_named(host, hidden):
+def test_a_proxy_that_wants_a_password_is_named(host, hidden, client):
     plain, _, proxy = hidden
     host.env["http_proxy"] = proxy.url
-    assert "your proxy wants" in curl(host.open(network="public"), plain.url).notices[0]
+    assert "your proxy wants" in client(host, network="public").fetch(plain.url).notices[0]
 
 
 def fetch(port):

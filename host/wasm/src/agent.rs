@@ -169,7 +169,8 @@ impl Agent {
         let limits = Limits::new(Role::Agent, options);
         let printed = Printed::new(options, &limits);
         let wasi = store::bare_wasi(&printed).build();
-        let mut store = store::new(self.linked.engine(), backend, wasi, Reach::default(), &limits);
+        let mut store =
+            store::new(self.linked.engine(), backend, wasi, &printed, Reach::default(), &limits);
         let run = async {
             let instance = self.linked.instance_pre().instantiate_async(&mut store).await?;
             let agent = crate::bindings::Agent::new(&mut store, &instance).map_err(|error| {

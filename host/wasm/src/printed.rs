@@ -17,6 +17,9 @@ use wasmtime_wasi::{
 
 use crate::{AgentOptions, limits::Limits, options::OnPrint};
 
+/// How many different notices one call shows.
+const MAX_NOTICES: usize = 8;
+
 /// A stream that never fails or blocks, so that printing too much does not change what a guest does.
 #[derive(Clone)]
 pub(crate) struct Printed(Arc<Mutex<Capture>>);
@@ -28,12 +31,14 @@ struct Capture {
     dropped: u64,
     limit: usize,
     on_print: Option<OnPrint>,
+    notices: Vec<String>,
 }
 
 impl Printed {
     pub fn new(options: &AgentOptions, limits: &Limits) -> Self {
         let (limit, on_print) = (limits.printed, options.on_print.clone());
-        let capture = Capture { kept: Vec::new(), shown: 0, dropped: 0, limit, on_print };
+        let (kept, notices) = Default::default();
+        let capture = Capture { kept, shown: 0, dropped: 0, limit, on_print, notices };
         Self(Arc::new(Mutex::new(capture)))
     }
 
@@ -43,7 +48,25 @@ impl Printed {
         let end = capture.kept.len();
         capture.show(end);
         capture.shown = 0;
-        (String::from_utf8_lossy(&take(&mut capture.kept)).into_owned(), take(&mut capture.dropped))
+        let mut text = String::from_utf8_lossy(&take(&mut capture.kept)).into_owned();
+        for notice in take(&mut capture.notices) {
+            let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+            text += &format!("{gap}{notice}\n");
+        }
+        (text, take(&mut capture.dropped))
+    }
+
+    /// Adds a line of the host's own, however much the guest has printed.
+    pub fn notice(&self, message: &str) {
+        let mut capture = self.capture();
+        let is_full = capture.notices.len() >= MAX_NOTICES;
+        let shown = if is_full { "more requests were refused or failed" } else { message };
+        let (line, own) = (format!("runyard: {shown}"), format!("runyard: {message}"));
+        if !capture.notices.iter().any(|earlier| *earlier == line || *earlier == own) {
+            tracing::info!("{shown}");
+            capture.on_print.iter().for_each(|on_print| on_print(&line));
+            capture.notices.push(line);
+        }
     }
 
     fn append(&self, bytes: &[u8]) {

@@ -5,6 +5,7 @@ use wasmtime::{
     component::{Linker, ResourceTable},
 };
 use wasmtime_wasi::{WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use crate::{
     RunyardCtx, RunyardCtxView, RunyardView,
@@ -33,6 +34,10 @@ impl Guest {
         &self.runyard.backend
     }
 
+    pub(crate) fn waits(&mut self) -> wasi::http::Waits<'_> {
+        self.http.waits(&mut self.table)
+    }
+
     fn readings(&mut self) -> readings::View<'_> {
         let (backend, wasi) = (&self.runyard.backend, &mut self.wasi);
         readings::View { backend, wasi, table: &mut self.table }
@@ -48,6 +53,12 @@ impl RunyardView for Guest {
 impl WasiView for Guest {
     fn ctx(&mut self) -> WasiCtxView<'_> {
         WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl WasiHttpView for Guest {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        self.http.view(&mut self.table)
     }
 }
 
@@ -73,6 +84,7 @@ pub(crate) fn new(
     engine: &Engine,
     backend: Backend,
     wasi: WasiCtx,
+    printed: &Printed,
     reach: Reach,
     limits: &Limits,
 ) -> Store<Guest> {
@@ -80,7 +92,7 @@ pub(crate) fn new(
     table.set_max_capacity(limits.handles);
     let guest = Guest {
         filesystem: wasi::filesystem::State::new(&backend, reach, limits),
-        http: wasi::http::State::new(&backend, reach, limits),
+        http: wasi::http::State::new(&backend, reach, printed),
         runyard: RunyardCtx::with_backend(backend, limits),
         handles: Handles::new(limits.handles),
         memory: Budget::new("of memory", limits),

@@ -87,7 +87,7 @@ impl Plugin {
         if let Some(stream) = command.stderr {
             wasi.stderr(AsyncStdoutStream::new(BUFFER, stream));
         }
-        let (mut store, export) = (loaded.store(wasi.build()), loaded.export(entry)?);
+        let (mut store, export) = (loaded.store(wasi.build(), &printed), loaded.export(entry)?);
         let run = async {
             let instance = loaded.linked.instantiate_async(&mut store).await?;
             let run = instance.get_typed_func::<(), (Result<(), ()>,)>(&mut store, export)?;

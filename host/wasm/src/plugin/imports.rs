@@ -73,7 +73,9 @@ impl<'a> Plan<'a> {
     pub fn linker(&self, engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
         let mut linker = store::linker(engine)?;
         wasi::filesystem::add_to_linker(&mut linker)?;
-        wasi::http::add_to_linker(&mut linker)?;
+        if self.description.imports.iter().any(|import| import.name.starts_with("wasi:http/")) {
+            wasi::http::add_to_linker(&mut linker, Guest::waits)?;
+        }
         for import in &self.description.imports {
             if import.stem() == wasi::logging::NAME {
                 wasi::logging::add_to_linker(&mut linker, &import.name)?;

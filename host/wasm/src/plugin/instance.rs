@@ -31,7 +31,7 @@ impl Instance {
     /// An instance whose code has not run yet. Its handles' numbers come after `last_handle`.
     pub fn new(loaded: &Loaded, last_handle: u64) -> Self {
         let printed = Printed::new(&loaded.options.limits, &loaded.limits);
-        let mut store = loaded.store(store::bare_wasi(&printed).build());
+        let mut store = loaded.store(store::bare_wasi(&printed).build(), &printed);
         store.data_mut().handles.last = last_handle;
         let functions = vec![None; loaded.description.tools.len()];
         Self { store, instance: None, functions, printed }

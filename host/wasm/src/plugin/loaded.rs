@@ -19,6 +19,7 @@ use crate::{
     compile::Slot,
     engine::{self, Ticker},
     limits::{Limits, Role},
+    printed::Printed,
     source, store,
     trace::{Player, Recorder},
     wasi::Reach,
@@ -112,9 +113,9 @@ impl Loaded {
         Ok(Self { name, description, hosted, linked, backend, limits, ticker, options, reach })
     }
 
-    pub fn store(&self, wasi: WasiCtx) -> Store<Guest> {
+    pub fn store(&self, wasi: WasiCtx, printed: &Printed) -> Store<Guest> {
         let (engine, backend) = (self.linked.engine(), self.backend.clone());
-        let mut store = store::new(engine, backend, wasi, self.reach, &self.limits);
+        let mut store = store::new(engine, backend, wasi, printed, self.reach, &self.limits);
         store.set_hostcall_fuel(self.limits.memory.saturating_mul(VALUES_PER_MEMORY));
         store
     }

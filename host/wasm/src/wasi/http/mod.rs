@@ -1,19 +1,11 @@
-//! `wasi:http`.
+//! Outgoing `wasi:http`. wasmtime serves its types, and the sandbox's client sends each request.
 
-use wasmtime::component::Linker;
+mod message;
+mod sender;
+mod state;
+mod tape;
+mod upload;
+mod waits;
 
-use super::Reach;
-use crate::{backend::Backend, limits::Limits, store::Guest};
-
-/// What one instance keeps for it.
-pub(crate) struct State;
-
-impl State {
-    pub fn new(_: &Backend, _: Reach, _: &Limits) -> Self {
-        Self
-    }
-}
-
-pub(crate) fn add_to_linker(_: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    Ok(())
-}
+pub(crate) use state::State;
+pub(crate) use waits::{Waits, add_to_linker};
