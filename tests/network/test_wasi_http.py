@@ -95,6 +95,14 @@ def test_each_failure_has_its_code_and_a_notice(world, plugin):
         assert code in called.error and words in called.notices[0], called
 
 
+def test_the_host_holds_no_huge_method_or_authority(world, plugin):
+    site = world.serve("ok.test", HELLO)
+    assert plugin.request(site.url, method="M" * 1024).result.status == 501
+    assert "bad method" in plugin.request(site.url, method="M" * 1025).error
+    assert "bad authority" in plugin.request(f"http://{'u' * 1024}@ok.test:{site.port}").error
+    assert plugin.fetch(f"http://user@ok.test:{site.port}").stdout == "hello"
+
+
 def peak_memory(pid):
     return int(re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())[1]) << 10
 
@@ -144,7 +152,7 @@ def test_a_request_ends_with_its_instance(host, world, plugin):
     site = world.serve("ok.test", {"/": until_hung_up(left)})
     box = ServedBox(host.command("runyard", "serve", "--allow=ok.test"), env=host.env)
     try:
-        loaded = box.call("plugin.load", source=plugin.file, options={"grants": ["wasi-http"]})
+        loaded = box.call("plugin.load", file=plugin.file, options={"grants": ["wasi-http"]})
         arguments = {"request": {"url": site.url}}
         call = box.start("plugin.call", plugin=loaded.plugin, function="fetch", arguments=arguments)
         eventually(lambda: site.requests)

@@ -1,5 +1,6 @@
 //! Outgoing `wasi:http`. wasmtime serves its types, and the sandbox's client sends each request.
 
+mod link;
 mod message;
 mod sender;
 mod state;
@@ -7,5 +8,6 @@ mod tape;
 mod upload;
 mod waits;
 
+pub(crate) use link::add_to_linker;
 pub(crate) use state::State;
-pub(crate) use waits::{Waits, add_to_linker};
+pub(crate) use waits::Waits;

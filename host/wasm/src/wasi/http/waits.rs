@@ -5,13 +5,12 @@ use std::time::Duration;
 use tokio::time::timeout;
 use wasmtime::{
     Result,
-    component::{HasData, Linker, Resource, ResourceTable},
+    component::{Resource, ResourceTable},
 };
 use wasmtime_wasi::p2::{
     DynPollable,
-    bindings::io::poll::{self, Host, HostPollable},
+    bindings::io::poll::{Host, HostPollable},
 };
-use wasmtime_wasi_http::{WasiHttpView, p2::add_only_http_to_linker_async};
 
 use super::tape::Tape;
 
@@ -22,21 +21,6 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub(crate) struct Waits<'a> {
     pub(super) tape: Option<&'a mut Tape>,
     pub(super) table: &'a mut ResourceTable,
-}
-
-/// Adds `wasi:http` to a linker that has the rest of WASI, and allows shadowing.
-pub(crate) fn add_to_linker<T: WasiHttpView + 'static>(
-    linker: &mut Linker<T>,
-    waits: fn(&mut T) -> Waits<'_>,
-) -> Result<()> {
-    struct Traced;
-
-    impl HasData for Traced {
-        type Data<'a> = Waits<'a>;
-    }
-
-    add_only_http_to_linker_async(linker)?;
-    poll::add_to_linker::<T, Traced>(linker, waits)
 }
 
 impl Waits<'_> {

@@ -93,9 +93,9 @@ fn start(request: &Request) -> Result<FutureIncomingResponse, String> {
     }
     let outgoing = OutgoingRequest::new(headers);
     let method = request.method.clone().map_or(Method::Get, Method::Other);
-    outgoing.set_method(&method).map_err(shown)?;
+    outgoing.set_method(&method).map_err(|()| "bad method")?;
     outgoing.set_scheme(Some(&Scheme::Other(scheme.into()))).map_err(shown)?;
-    outgoing.set_authority(Some(authority)).map_err(shown)?;
+    outgoing.set_authority(Some(authority)).map_err(|()| "bad authority")?;
     outgoing.set_path_with_query(Some(if path.is_empty() { "/" } else { path })).map_err(shown)?;
     let options = RequestOptions::new();
     options.set_connect_timeout(request.connect_ms.map(nanoseconds)).map_err(shown)?;
