@@ -15,7 +15,7 @@ ORDER = [
     {"fs", "net"},
     {"exec"},
     {"snapshots", "venv"},
-    {"sandbox", "model"},
+    {"sandbox", "model", "component"},
     {"wasm"},
     {"cli"},
     {"python"},

@@ -1,5 +1,6 @@
 //! The linker and store in which agents and plugins run.
 
+use runyard_component::Handles;
 use wasmtime::{
     Engine, Store,
     component::{Linker, ResourceTable},
@@ -13,7 +14,6 @@ use crate::{
     limits::{Budget, Limits},
     printed::Printed,
     trace::readings,
-    value::Handles,
     wasi::{self, Reach},
 };
 
@@ -41,6 +41,13 @@ impl Guest {
     fn readings(&mut self) -> readings::View<'_> {
         let (backend, wasi) = (&self.runyard.backend, &mut self.wasi);
         readings::View { backend, wasi, table: &mut self.table }
+    }
+}
+
+#[doc(hidden)]
+impl AsMut<Handles> for Guest {
+    fn as_mut(&mut self) -> &mut Handles {
+        &mut self.handles
     }
 }
 

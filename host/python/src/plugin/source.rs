@@ -29,8 +29,8 @@ impl FromPyObject<'_, '_> for Source {
 #[pyfunction]
 pub fn describe_plugin(source: Source) -> Work {
     let describe = move || match source {
-        Source::Bytes(bytes) => as_json(&Description::from_bytes(&bytes)?),
-        Source::Path(path) => as_json(&Description::of(path)?),
+        Source::Bytes(bytes) => as_json(&runyard_wasm::inspect_bytes(&bytes)?),
+        Source::Path(path) => as_json(&runyard_wasm::inspect(path)?),
     };
     Work::encoded(async move {
         let described = tokio::task::spawn_blocking(describe).await;

@@ -2,6 +2,9 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use runyard_component::{
+    CONFIG_IMPORTS, LOGGING_IMPORT, Lifter, Lowerer, Mismatch, Spelling, Types,
+};
 use runyard_contract::Hint;
 use serde_json::json;
 use wasmtime::{
@@ -13,12 +16,7 @@ use wit_parser::{Function, FunctionKind, TypeId};
 use super::PluginOptions;
 use crate::{
     CallKind, Description, Error, Guest, Host, HostCall, HostError, Import, Result, Value,
-    backend::Backend,
-    description::Types,
-    host::Ending,
-    store,
-    value::{Lifter, Lowerer, Mismatch, Spelling},
-    wasi,
+    backend::Backend, host::Ending, store, wasi,
 };
 
 /// Who serves each import that Runyard does not.
@@ -77,9 +75,9 @@ impl<'a> Plan<'a> {
             wasi::http::add_to_linker(&mut linker, Guest::waits)?;
         }
         for import in &self.description.imports {
-            if import.stem() == wasi::logging::NAME {
+            if import.stem() == LOGGING_IMPORT {
                 wasi::logging::add_to_linker(&mut linker, &import.name)?;
-            } else if wasi::config::NAMES.contains(&import.stem()) {
+            } else if CONFIG_IMPORTS.contains(&import.stem()) {
                 wasi::config::add_to_linker(&mut linker, &import.name, &self.options.config)?;
             }
         }

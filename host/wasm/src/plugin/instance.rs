@@ -1,17 +1,13 @@
 //! One instance of a plugin, which keeps its state from call to call.
 
+use runyard_component::{Handles, Lifter, Lowerer, Spelling};
 use wasmtime::{
     AsContextMut, Store,
     component::{self, Func, Val},
 };
 
 use super::loaded::Loaded;
-use crate::{
-    Error, Guest, Result, Value,
-    printed::Printed,
-    store,
-    value::{Handles, Lifter, Lowerer, Spelling},
-};
+use crate::{Error, Guest, Result, Value, printed::Printed, store};
 
 pub(super) struct Instance {
     store: Store<Guest>,

@@ -18,6 +18,7 @@ use crate::{
     blocking,
     compile::Slot,
     engine::{self, Ticker},
+    inspect,
     limits::{Limits, Role},
     printed::Printed,
     source, store,
@@ -79,7 +80,7 @@ impl Loaded {
                     Source::Bytes(bytes) => source::check(&shown, &bytes).map(|()| bytes.into())?,
                 };
                 let slot = Slot::new(&home, &engine, &bytes);
-                Ok((Description::read(&shown, &bytes)?, slot.load(), slot, bytes))
+                Ok((inspect::describe(&shown, &bytes)?, slot.load(), slot, bytes))
             }
         };
         let (description, cached, slot, bytes) = blocking(read).await?;

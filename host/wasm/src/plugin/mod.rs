@@ -14,15 +14,13 @@ pub use command::Command;
 use instance::Request;
 use loaded::{Loaded, Source, World};
 pub use options::PluginOptions;
+use runyard_component::{Spelling, position};
 use runyard_sandbox::{Home, Sandbox};
 use serde_json::Value as Json;
 use session::Session;
 use wit_parser::FunctionKind;
 
-use crate::{
-    Description, Error, Result, Value,
-    value::{Spelling, position},
-};
+use crate::{Description, Error, Result, Value};
 
 /// A component whose exported functions can be called by name.
 ///

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use runyard_component::Spelling;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::Mutex;
@@ -11,7 +12,7 @@ use super::{
     instance::{Instance, Request},
     loaded::Loaded,
 };
-use crate::{Error, Result, Value, crash, host::Ending, value::Spelling};
+use crate::{Error, Result, Value, crash, host::Ending};
 
 pub(super) struct Session {
     pub loaded: Loaded,

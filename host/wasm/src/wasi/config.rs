@@ -11,8 +11,6 @@ use wasmtime::{
 
 use crate::store::Guest;
 
-pub(crate) const NAMES: [&str; 2] = ["wasi:config/store", "wasi:config/runtime"];
-
 #[derive(ComponentType, Lower)]
 #[component(variant)]
 #[expect(dead_code, reason = "settings in memory cannot fail, but the type must match")]

@@ -8,8 +8,6 @@ use wasmtime::{
 
 use crate::store::Guest;
 
-pub(crate) const NAME: &str = "wasi:logging/logging";
-
 #[derive(Debug, Clone, Copy, ComponentType, Lift)]
 #[component(enum)]
 #[repr(u8)]

@@ -2,12 +2,8 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use runyard_sandbox::{
-    Action, Approval, Code, Event, Listener, Options, Sandbox, call::Interface,
-};
-use runyard_wasm::{
-    Description, Error, HostCall, HostError, Plugin, PluginOptions, Toolset, Value,
-};
+use runyard_sandbox::{Action, Approval, Code, Event, Listener, Options, Sandbox, call::Interface};
+use runyard_wasm::{Error, HostCall, HostError, Plugin, PluginOptions, Toolset, Value};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -172,16 +168,17 @@ async fn tools_are_denied_until_given_and_then_report_each_failure_by_its_code()
     ] {
         assert_eq!(given.tools().call(name, arguments).await.unwrap_err().code(), code);
     }
-    for without in [sandbox.clone(), sandbox.denying([Interface::Tools]).with_tools(Arc::new(tools))] {
+    for without in
+        [sandbox.clone(), sandbox.denying([Interface::Tools]).with_tools(Arc::new(tools))]
+    {
         assert_eq!(without.tools().list().await.unwrap_err().code(), Code::Denied);
     }
 }
 
 #[test]
 fn types_that_would_take_gigabytes_to_describe_are_refused() {
-    let nested: String = (1..=17)
-        .map(|level| format!("(type $t{level} (tuple $t{0} $t{0}))", level - 1))
-        .collect();
+    let nested: String =
+        (1..=17).map(|level| format!("(type $t{level} (tuple $t{0} $t{0}))", level - 1)).collect();
     let text = format!(
         r#"(component
             (type $t0 u8) {nested}
@@ -192,6 +189,6 @@ fn types_that_would_take_gigabytes_to_describe_are_refused() {
     );
     let mut file = tempfile::NamedTempFile::new().unwrap();
     std::io::Write::write_all(&mut file, &wat::parse_str(text).unwrap()).unwrap();
-    let error = Description::of(file.path()).unwrap_err().to_string();
+    let error = runyard_wasm::inspect(file.path()).unwrap_err().to_string();
     assert!(error.contains("over 16 MiB to describe"), "{error}");
 }

@@ -75,7 +75,7 @@ struct Call {
 impl Args {
     pub async fn run(self, context: &Context) -> anyhow::Result<u8> {
         match self.command {
-            Command::Inspect { file } => context.show(&Description::of(file)?, describe)?,
+            Command::Inspect { file } => context.show(&runyard_wasm::inspect(file)?, describe)?,
             Command::Call(call) => call.run(context).await?,
             Command::Document { file, wit } => document(context, &file, &wit)?,
         }
@@ -130,7 +130,7 @@ fn document(context: &Context, file: &Path, wit: &Path) -> anyhow::Result<()> {
     let (component, shown) = (runyard_wasm::document(file, wit)?, file.display().to_string());
     let written = Trust::of_user()?.create(file, 0o666).and_then(|mut it| it.write_all(&component));
     written.context(shown.clone())?;
-    let tools = Description::of(file)?.tools;
+    let tools = runyard_wasm::inspect(file)?.tools;
     let documented = tools.iter().filter(|tool| !tool.description.is_empty()).count();
     context
         .show(&json!({"path": shown, "documented": documented, "functions": tools.len()}), |_| {

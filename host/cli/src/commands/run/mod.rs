@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context as _, ensure};
 use runyard_sandbox::{Home, Sandbox};
-use runyard_wasm::{Agent, AgentOptions, Description, Error, Finished};
+use runyard_wasm::{Agent, AgentOptions, Error, Finished};
 
 use super::{
     Context,
@@ -116,7 +116,7 @@ impl Args {
 }
 
 fn is_command(file: &Path) -> bool {
-    Description::of(file).is_ok_and(|description| description.is_command)
+    runyard_wasm::inspect(file).is_ok_and(|description| description.is_command)
 }
 
 pub async fn load(agent: &Path, options: &AgentOptions) -> runyard_wasm::Result<Agent> {

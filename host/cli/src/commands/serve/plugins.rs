@@ -177,7 +177,7 @@ fn closed() -> Fault {
 }
 
 async fn inspect(sandbox: Sandbox, Inspect { file }: Inspect) -> Result<Description, Fault> {
-    Description::load(file, sandbox.home()).await.map_err(fault)
+    runyard_wasm::inspect_in(file, sandbox.home()).await.map_err(fault)
 }
 
 async fn replay(sandbox: Sandbox, Replay { file, trace, options }: Replay) -> Result<Json, Fault> {

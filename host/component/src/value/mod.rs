@@ -5,9 +5,9 @@ mod json;
 mod lift;
 mod lower;
 
-pub(crate) use handles::Handles;
-pub(crate) use lift::Lifter;
-pub(crate) use lower::{Lowerer, Mismatch, Spelling};
+pub use handles::Handles;
+pub use lift::Lifter;
+pub use lower::{Lowerer, Mismatch, Spelling};
 
 /// An argument or a result of a plugin's function. Its WIT type says what each shape means:
 ///
@@ -82,7 +82,7 @@ pub(crate) fn key(name: &str) -> String {
 }
 
 /// Finds the WIT name that `given` spells, be it in kebab, snake or camel case.
-pub(crate) fn position<'a>(
+pub fn position<'a>(
     mut names: impl Iterator<Item = &'a str> + Clone,
     given: &str,
 ) -> Option<usize> {

@@ -5,7 +5,8 @@ use wit_parser::{Handle, Resolve, Type, TypeDefKind as Kind, TypeId};
 /// A type is spelled out this far, since nested anonymous ones can be huge.
 const MAX_SPELLED: usize = 400;
 
-pub(crate) struct Types(pub Resolve);
+/// Every type and interface that a component names.
+pub struct Types(pub Resolve);
 
 impl Types {
     /// The type behind any other names for it.
@@ -23,11 +24,11 @@ impl Types {
         if let Type::Id(id) = self.unalias(ty) { Some(&self.0.types[id].kind) } else { None }
     }
 
-    pub fn is_option(&self, ty: Type) -> bool {
+    pub(crate) fn is_option(&self, ty: Type) -> bool {
         matches!(self.kind(ty), Some(Kind::Option(_)))
     }
 
-    pub fn is_byte(&self, ty: Type) -> bool {
+    pub(crate) fn is_byte(&self, ty: Type) -> bool {
         self.unalias(ty) == Type::U8
     }
 
@@ -39,7 +40,7 @@ impl Types {
         }
     }
 
-    pub fn resource(&self, &(Handle::Own(id) | Handle::Borrow(id)): &Handle) -> TypeId {
+    pub(crate) fn resource(&self, &(Handle::Own(id) | Handle::Borrow(id)): &Handle) -> TypeId {
         if let Type::Id(resource) = self.unalias(Type::Id(id)) { resource } else { id }
     }
 

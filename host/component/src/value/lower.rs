@@ -12,13 +12,13 @@ use wasmtime::{
 };
 use wit_parser::{Handle, Type, TypeDefKind as Kind, TypeId};
 
-use super::{Value, json::MAX_EXACT, key, position};
-use crate::{description::Types, store::Guest};
+use super::{Handles, Value, json::MAX_EXACT, key, position};
+use crate::description::Types;
 
 /// Where values come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Spelling {
+pub enum Spelling {
     /// A language that has every kind of value.
     Native,
     /// Plain JSON, in which a string may stand for bytes or a number, and a number for a resource.
@@ -27,7 +27,7 @@ pub(crate) enum Spelling {
 
 /// What is wrong with a value, and where in it.
 #[derive(Debug)]
-pub(crate) struct Mismatch {
+pub struct Mismatch {
     /// The steps to the place, last first.
     path: Vec<String>,
     problem: String,
@@ -35,10 +35,11 @@ pub(crate) struct Mismatch {
 
 type Lowered<T = Val> = Result<T, Mismatch>;
 
-pub(crate) struct Lowerer<'a> {
+/// Checks the values of one call, and makes them the guest's.
+pub struct Lowerer<'a, S: 'static> {
     types: &'a Types,
     hosted: &'a HashSet<TypeId>,
-    store: StoreContextMut<'a, Guest>,
+    store: StoreContextMut<'a, S>,
     spelling: Spelling,
     /// Each handle that was met, and whether it is given away.
     met: HashMap<u64, bool>,
@@ -46,11 +47,12 @@ pub(crate) struct Lowerer<'a> {
     entered: Vec<(ResourceAny, Option<u32>)>,
 }
 
-impl<'a> Lowerer<'a> {
+impl<'a, S: AsMut<Handles>> Lowerer<'a, S> {
+    /// `hosted` are the resources that the host implements.
     pub fn new(
         types: &'a Types,
         hosted: &'a HashSet<TypeId>,
-        store: StoreContextMut<'a, Guest>,
+        store: StoreContextMut<'a, S>,
         spelling: Spelling,
     ) -> Self {
         Self { types, hosted, store, spelling, met: HashMap::new(), entered: Vec::new() }
@@ -66,10 +68,10 @@ impl<'a> Lowerer<'a> {
             return lowered.map(|lowered| (lowered, Vec::new()));
         };
         for (number, _) in self.met.into_iter().filter(|(_, is_given)| *is_given) {
-            self.store.data_mut().handles.remove(number);
+            self.store.data_mut().as_mut().remove(number);
         }
         let given = self.entered.iter().filter_map(|(_, given)| *given);
-        self.store.data_mut().handles.objects.extend(given);
+        self.store.data_mut().as_mut().objects.extend(given);
         let lent = self.entered.into_iter().filter(|(_, given)| given.is_none());
         Ok((lowered, lent.map(|(resource, _)| resource).collect()))
     }
@@ -102,7 +104,7 @@ impl<'a> Lowerer<'a> {
         found.into_iter().zip(declared).map(lower).collect()
     }
 
-    pub fn lower(&mut self, value: Value, ty: Type) -> Lowered {
+    fn lower(&mut self, value: Value, ty: Type) -> Lowered {
         let types = self.types;
         let Some(kind) = types.kind(ty) else {
             return self.scalar(value, types.unalias(ty)).map_err(|value| self.wrong(&value, ty));
@@ -295,7 +297,7 @@ impl<'a> Lowerer<'a> {
             Value::Int(number @ 0..) if self.spelling == Spelling::Json => number.cast_unsigned(),
             value => return Err(self.wrong(&value, ty)),
         };
-        let Some((resource, found)) = self.store.data().handles.get(number) else {
+        let Some((resource, found)) = self.store.data_mut().as_mut().get(number) else {
             let problem = "is a handle that was dropped, given away, or lost in a crash";
             return Err(Mismatch::new(problem));
         };
@@ -352,10 +354,12 @@ fn show(value: &Value) -> String {
 }
 
 impl Mismatch {
+    /// A problem with the whole value.
     pub fn new(problem: impl Into<String>) -> Self {
         Self { path: Vec::new(), problem: problem.into() }
     }
 
+    /// The same problem, inside the member of this name.
     pub fn at(mut self, name: &str) -> Self {
         self.path.push(format!(".{name}"));
         self

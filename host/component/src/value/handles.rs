@@ -6,7 +6,7 @@ use wasmtime::component::{ResourceAny, ResourceTableError};
 use wit_parser::TypeId;
 
 /// Each resource by its number, with its type.
-pub(crate) struct Handles {
+pub struct Handles {
     held: HashMap<u64, (ResourceAny, TypeId)>,
     /// A fresh instance goes on from its predecessor's, so that an old handle finds nothing.
     pub last: u64,
@@ -16,11 +16,16 @@ pub(crate) struct Handles {
 }
 
 impl Handles {
+    /// A table for at most `limit` handles.
     pub fn new(limit: usize) -> Self {
         Self { held: HashMap::new(), last: 0, objects: HashSet::new(), limit }
     }
 
-    pub fn add(&mut self, resource: ResourceAny, ty: TypeId) -> Result<u64, ResourceTableError> {
+    pub(super) fn add(
+        &mut self,
+        resource: ResourceAny,
+        ty: TypeId,
+    ) -> Result<u64, ResourceTableError> {
         if self.held.len() >= self.limit {
             return Err(ResourceTableError::Full);
         }
@@ -29,10 +34,11 @@ impl Handles {
         Ok(self.last)
     }
 
-    pub fn get(&self, number: u64) -> Option<(ResourceAny, TypeId)> {
+    pub(super) fn get(&self, number: u64) -> Option<(ResourceAny, TypeId)> {
         self.held.get(&number).copied()
     }
 
+    /// Forgets a handle, and returns its resource.
     pub fn remove(&mut self, number: u64) -> Option<ResourceAny> {
         self.held.remove(&number).map(|(resource, _)| resource)
     }

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use runyard_sandbox::call::Interface;
+use runyard_contract::call::Interface;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// A power that a plugin lacks until it is granted.
@@ -32,7 +32,8 @@ impl Grant {
     }
 
     /// Whether having this grant means having `other`.
-    pub(crate) fn implies(self, other: Self) -> bool {
+    #[doc(hidden)]
+    pub fn implies(self, other: Self) -> bool {
         match (self, other) {
             (Self::Interface(Interface::Process), Self::Interface(other)) => {
                 matches!(other, Interface::Process | Interface::Files)

@@ -5,17 +5,20 @@ use std::collections::HashSet;
 use wasmtime::{Result, StoreContextMut, bail, component::Val};
 use wit_parser::{Handle, Type, TypeDefKind as Kind, TypeId};
 
-use super::{Value, key};
-use crate::{description::Types, store::Guest};
+use super::{Handles, Value, key};
+use crate::description::Types;
 
-pub(crate) struct Lifter<'a> {
+/// Makes values of a guest's, and keeps its resources in the store's [`Handles`].
+pub struct Lifter<'a, S: 'static> {
+    /// The component's types.
     pub types: &'a Types,
     /// The resources that the host implements.
     pub hosted: &'a HashSet<TypeId>,
-    pub store: StoreContextMut<'a, Guest>,
+    /// The guest's store.
+    pub store: StoreContextMut<'a, S>,
 }
 
-impl Lifter<'_> {
+impl<S: AsMut<Handles>> Lifter<'_, S> {
     /// wasmtime has checked `val` against the type.
     pub fn lift(&mut self, val: &Val, ty: Type) -> Result<Value> {
         let types = self.types;
@@ -70,17 +73,18 @@ impl Lifter<'_> {
                 if self.hosted.contains(&ty) {
                     let number = resource.try_into_resource_dynamic(&mut self.store)?.rep();
                     if matches!(handle, Handle::Own(_)) {
-                        self.store.data_mut().handles.objects.remove(&number);
+                        self.store.data_mut().as_mut().objects.remove(&number);
                     }
                     Value::Object(number)
                 } else {
-                    Value::Handle(self.store.data_mut().handles.add(*resource, ty)?)
+                    Value::Handle(self.store.data_mut().as_mut().add(*resource, ty)?)
                 }
             }
             _ => bail!("a value of the type {} cannot be passed on", types.spell(ty)),
         })
     }
 
+    /// What a case holds, which may be nothing.
     pub fn payload(&mut self, val: Option<&Val>, ty: Option<Type>) -> Result<Value> {
         val.zip(ty).map_or(Ok(Value::Null), |(val, ty)| self.lift(val, ty))
     }

@@ -1,57 +1,23 @@
 //! Doc comments, which a component has only in its `package-docs` section.
 
-use std::{borrow::Cow, ops::Range, path::Path};
+use std::{borrow::Cow, ops::Range};
 
-use runyard_state::Trust;
 use serde_json::Value as Json;
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{Parser, Payload};
 use wit_parser::{
-    Docs, Function, PackageMetadata, Resolve, SourceMap, TypeDefKind as Kind, TypeId, WorldId,
-    WorldItem,
+    Docs, Function, PackageMetadata, Resolve, TypeDefKind as Kind, TypeId, WorldId, WorldItem,
 };
-
-use crate::{Error, Result, source};
 
 const SECTION: &str = PackageMetadata::SECTION_NAME;
 
-/// The component at `source`, with the doc comments of the `.wit` files in the folder `wit`. Stock
-/// toolchains leave those out, and they are what tells a model how to use each tool.
-pub fn document(source: impl AsRef<Path>, wit: impl AsRef<Path>) -> Result<Vec<u8>> {
-    let (source, wit, trust) = (source.as_ref(), wit.as_ref(), Trust::of_user()?);
-    let mut component = source::read(source, || Ok(trust.clone()))?.into_owned();
-    let metadata = read_wit(wit, &trust)?;
-    let data = metadata.encode().map_err(Error::unavailable)?;
-    let invalid =
-        |fault| Error::InvalidAgent(format!("{} is not valid: {fault}", source.display()));
-    let earlier = sections(&component).map_err(invalid)?;
+/// A component with these docs in place of any that it had.
+pub fn with_docs(mut component: Vec<u8>, docs: &PackageMetadata) -> Result<Vec<u8>, String> {
+    let data = docs.encode().map_err(|fault| fault.to_string())?;
+    let earlier = sections(&component)?;
     disown(&mut component, &earlier);
     CustomSection { name: SECTION.into(), data: data.into() }.append_to_component(&mut component);
     Ok(component)
-}
-
-/// The docs of the package in `folder`, which may use packages in its subfolder `deps`.
-fn read_wit(folder: &Path, trust: &Trust) -> Result<PackageMetadata> {
-    let invalid = |fault: String| Error::InvalidAgent(format!("{}: {fault}", folder.display()));
-    let names = |folder: &Path| trust.hold(folder)?.names().map_err(Error::io(folder));
-    let package = |path: &Path| -> Result<_> {
-        let mut files = vec![path.to_owned()];
-        if trust.hold(path)?.is_dir() {
-            files = names(path)?.iter().map(|name| path.join(name)).collect();
-        }
-        let mut sources = SourceMap::new();
-        for file in files.iter().filter(|file| file.extension().is_some_and(|it| it == "wit")) {
-            let text = trust.open(file).and_then(std::io::read_to_string);
-            sources.push(file, text.map_err(Error::io(file))?.trim_start_matches('\u{feff}'));
-        }
-        sources.parse().map_err(|(sources, fault)| invalid(fault.render(&sources)))
-    };
-    let deps = folder.join("deps");
-    let used = names(&deps).unwrap_or_default().into_iter().map(|name| package(&deps.join(name)));
-    let (main, used) = (package(folder)?, used.collect::<Result<_>>()?);
-    let mut resolve = Resolve::new();
-    let id = resolve.push_groups(main, used).map_err(|fault| invalid(format!("{fault:#}")))?;
-    Ok(PackageMetadata::extract(&resolve, id))
 }
 
 /// The docs, and the component without them: wit-parser refuses a section that names the world,

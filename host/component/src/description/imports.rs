@@ -1,10 +1,15 @@
 //! What a component imports, and who can serve it.
 
-use runyard_sandbox::call::Interface;
+use runyard_contract::call::Interface;
 use serde::Serialize;
 use wit_parser::{Function, Resolve, TypeDefKind as Kind, TypeId, World, WorldItem};
 
-use crate::{Grant, wasi};
+use crate::Grant;
+
+/// The name of `wasi:logging`, whatever its version.
+pub const LOGGING_IMPORT: &str = "wasi:logging/logging";
+/// The names that the drafts of `wasi:config` have had.
+pub const CONFIG_IMPORTS: [&str; 2] = ["wasi:config/store", "wasi:config/runtime"];
 
 /// An interface or a function that a component imports.
 #[derive(Debug, Clone, Serialize)]
@@ -21,25 +26,31 @@ pub struct Import {
     /// The grants without which its functions are refused.
     pub grants: Vec<Grant>,
     #[serde(skip)]
-    pub(crate) items: Items,
+    #[doc(hidden)]
+    pub items: Items,
 }
 
 /// What a linker must define for an import.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Items {
+pub struct Items {
+    /// Whether it is an interface, and not an item of the world itself.
     pub is_interface: bool,
+    /// Its functions.
     pub functions: Vec<Function>,
+    /// The resources that it declares, by their names.
     pub resources: Vec<(String, TypeId)>,
 }
 
 impl Import {
     /// Its name without the version.
-    pub(crate) fn stem(&self) -> &str {
+    #[doc(hidden)]
+    pub fn stem(&self) -> &str {
         self.name.split_once('@').map_or(&self.name, |(stem, _)| stem)
     }
 
     /// Whether an agent can import it. The other standard imports are for plugins alone.
-    pub(crate) fn is_for_agents(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_for_agents(&self) -> bool {
         let plugins_only = ["wasi:config/", "wasi:http/", "wasi:logging/"];
         self.built_in && !plugins_only.iter().any(|package| self.name.starts_with(package))
     }
@@ -105,8 +116,8 @@ fn built_in(name: &str, items: &Items) -> Option<Vec<Grant>> {
     let (package, interface) = stem.split_once('/')?;
     let is_wasi = version.strip_prefix("0.2.").is_some_and(|patch| patch.parse::<u32>().is_ok());
     Some(match (package, interface) {
-        _ if stem == wasi::logging::NAME => vec![Grant::Interface(Interface::Log)],
-        _ if wasi::config::NAMES.contains(&stem) => Vec::new(),
+        _ if stem == LOGGING_IMPORT => vec![Grant::Interface(Interface::Log)],
+        _ if CONFIG_IMPORTS.contains(&stem) => Vec::new(),
         ("runyard:sandbox", _) if version.starts_with("1.") => {
             vec![Grant::Interface(*Interface::ALL.iter().find(|it| it.as_str() == interface)?)]
         }

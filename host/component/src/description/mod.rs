@@ -5,19 +5,17 @@ mod imports;
 mod schema;
 mod types;
 
-use std::{collections::HashMap, fmt, path::Path, sync::Arc};
+use std::{collections::HashMap, fmt, sync::Arc};
 
-pub use docs::document;
-pub use imports::Import;
-use runyard_sandbox::Home;
-use runyard_state::Trust;
+pub use docs::with_docs;
+pub use imports::{CONFIG_IMPORTS, Import, Items, LOGGING_IMPORT};
 use schema::{Schemas, Way};
 use serde::Serialize;
 use serde_json::Value as Json;
-pub(crate) use types::Types;
+pub use types::Types;
 use wit_parser::{Function, FunctionKind, Type, World, WorldItem, decoding::DecodedWasm};
 
-use crate::{Error, Grant, Result, blocking, source};
+use crate::Grant;
 
 /// What a component offers and needs.
 #[derive(Clone, Serialize)]
@@ -32,7 +30,8 @@ pub struct Description {
     /// Whether it is a `wasi:cli` command.
     pub is_command: bool,
     #[serde(skip)]
-    pub(crate) types: Arc<Types>,
+    #[doc(hidden)]
+    pub types: Arc<Types>,
 }
 
 /// A function that a plugin exports.
@@ -55,41 +54,22 @@ pub struct Tool {
     /// The exported interface that has it, if any.
     pub interface: Option<String>,
     #[serde(skip)]
-    pub(crate) function: Function,
+    #[doc(hidden)]
+    pub function: Function,
 }
 
 impl Description {
-    /// Describes a component in memory. Blocks.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        source::check("the plugin", bytes)?;
-        Self::read("the plugin", bytes)
-    }
-
-    /// Describes a component file, or a built-in agent. Blocks.
-    pub fn of(source: impl AsRef<Path>) -> Result<Self> {
-        let source = source.as_ref();
-        Self::read(&source.display().to_string(), &source::read(source, Trust::of_user)?)
-    }
-
-    /// The same off the async threads, for a program whose sandboxes live in `home`.
-    pub async fn load(source: impl AsRef<Path>, home: &Home) -> Result<Self> {
-        let (source, home) = (source.as_ref().to_owned(), home.clone());
-        blocking(move || {
-            let bytes = source::read(&source, || Trust::of(home.folders()))?;
-            Self::read(&source.display().to_string(), &bytes)
-        })
-        .await
-    }
-
-    pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Self> {
+    /// Describes a component, or says why it cannot be used.
+    #[doc(hidden)]
+    pub fn read(bytes: &[u8]) -> Result<Self, String> {
         // wit-parser asserts things of a component that validation does not promise.
         let described = std::panic::catch_unwind(|| describe(bytes));
-        let described = described.unwrap_or_else(|_| Err("WIT cannot express its types".into()));
-        described.map_err(|fault| Error::InvalidAgent(format!("{name} cannot be used: {fault}")))
+        described.unwrap_or_else(|_| Err("WIT cannot express its types".into()))
     }
 
     /// The function that a `wasi:cli` command starts with.
-    pub(crate) fn entry_point(&self) -> Option<&Tool> {
+    #[doc(hidden)]
+    pub fn entry_point(&self) -> Option<&Tool> {
         self.tools.iter().find(|tool| {
             let interface = tool.interface.as_deref().unwrap_or_default();
             interface.starts_with("wasi:cli/run@0.2.") && tool.function.name == "run"
