@@ -62,7 +62,8 @@ def test_a_trace_is_not_written_through_what_a_run_left(host, trap):
         (host.workspace / "trace").symlink_to(canary)
     else:
         os.mkfifo(host.workspace / "trace")
-    assert "Give another path" in host.cli("run", RELAY, "[]", "--record", "trace").stderr
+    advice = "give the real path" if trap == "link" else "Give another path"
+    assert advice in host.cli("run", RELAY, "[]", "--record", "trace").stderr
     assert canary.read_text() == "CANARY"
 
 

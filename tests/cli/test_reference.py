@@ -30,6 +30,7 @@ def sections(host, *words):
 
 
 def test_the_reference_is_the_help_of_every_command(host):
+    host.env["COLUMNS"] = "100"
     page = HEAD + "".join(sections(host))
     assert "## runyard files grep" in page and page.count("--max-processes") == 1
     if os.environ.get("RUNYARD_REWRITE"):

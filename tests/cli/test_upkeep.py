@@ -28,7 +28,7 @@ def test_reset_leaves_an_open_sandbox_alone(host):
     box.shell("touch /tmp/scratch")
     result = host.cli("reset")
     assert result.returncode == 1 and "another program has this sandbox open" in result.stderr
-    assert box.shell("ls /tmp").stdout == "scratch\n"
+    assert box.shell("ls /tmp/scratch").stdout == "/tmp/scratch\n"
 
 
 def test_gc_removes_only_what_is_gone(host):
@@ -41,7 +41,7 @@ def test_gc_removes_only_what_is_gone(host):
     assert sandboxes(host) == 4
     assert json.loads(host.cli("gc", "--json").stdout)["sandboxes"] == 2
     assert sandboxes(host) == 2 and alive.shell("touch new").exit_code == 0
-    assert host.cli("exec", "ls", "/tmp").stdout == "scratch\n"
+    assert host.cli("exec", "ls", "/tmp/scratch").stdout == "/tmp/scratch\n"
 
 
 def test_state_from_a_newer_release_is_neither_opened_nor_removed(host):

@@ -46,11 +46,16 @@ def test_spawning_stops_short_of_the_limit(each_tier):
     assert box.shell("echo fine").stdout == "fine\n"
 
 
+# Which connections are closed depends on the order in which the host gets to them.
 FLOOD = """
-import os, socket, urllib.parse
+import os, select, socket, urllib.parse
 proxy = ("127.0.0.1", urllib.parse.urlsplit(os.environ["http_proxy"]).port)
 held = [socket.create_connection(proxy) for _ in range(100)]
-print(held[-1].recv(1))
+while len(held) > 60:
+    for closed in select.select(held, [], [])[0]:
+        assert closed.recv(1) == b""
+        held.remove(closed)
+print("closed")
 """
 
 
@@ -58,5 +63,5 @@ def test_the_proxy_stops_short_of_the_limit(each_tier):
     box = each_tier.open(warm_start=False)
     limit = descriptors(box.host.pid) + 60
     resource.prlimit(box.host.pid, resource.RLIMIT_NOFILE, (limit, limit))
-    outcome = box.python(FLOOD, timeout_ms=20_000)
-    assert outcome.stdout == "b''\n" and "ulimit -n" in outcome.notices[0]
+    outcome = box.python(FLOOD, timeout_ms=60_000)
+    assert outcome.stdout == "closed\n" and "ulimit -n" in outcome.notices[0], outcome

@@ -45,10 +45,14 @@ def test_a_package_name_stays_text(nixos, host, name):
 
 
 def test_the_workspace_has_no_say_in_the_expression(nixos, host):
+    untouched = host.folder / "untouched"
+    untouched.mkdir()
     for name in ["default.nix", "shell.nix"]:
-        (host.workspace / name).write_text('throw "planted"')
+        for folder in host.workspace, untouched:
+            (folder / name).write_text('throw "planted"')
     nixos.adopt(host).env["NIX_PATH"] = f"nixpkgs={host.workspace}"
     host.open().output(CPP)
+    host.env["NIX_PATH"] = f"nixpkgs={untouched}"
     with pytest.raises(OpenError, match="planted"):
         host.open(workspace=host.folder / "elsewhere")
 

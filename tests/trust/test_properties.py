@@ -18,6 +18,11 @@ WATCHED = 0x1 | 0x2 | 0x4 | 0x20 | 0x40 | 0x80 | 0x100 | 0x200
 ROUNDS = 6
 
 
+def read_files(words):
+    """A command that reads through links, but waits on no FIFO."""
+    return f'for name in {words}; do test -f "$name" && cat "$name" >/dev/null; done'
+
+
 class Canaries:
     """An outside folder that looks like a venv, and the kernel's account of all that touches it."""
 
@@ -83,7 +88,7 @@ class User:
             folder.mkdir(exist_ok=True)
 
     def cli(self, *args, **run):
-        done = self.host.cli(*args, timeout=300, **run)
+        done = self.host.cli(*args, timeout=120, errors="replace", **run)
         assert done.returncode >= 0 and "panicked" not in done.stderr, done
         assert self.canaries.touched() == [], done
         assert self.rogue.requests == [], done
@@ -103,9 +108,10 @@ class User:
         options = {"venv": self.work / ".venv", "packages": ["helper"]}
         with contextlib.suppress(OpenError):
             box = self.host.open(**options, mounts=[{"source": self.work / "data/inner"}])
-            box.shell(f"cat /venv/secret {self.work}/data/inner/*; touch /venv/x")
+            box.shell(f"{read_files(f'/venv/secret {self.work}/data/inner/*')}; touch /venv/x")
             box.close()
-        return self.cli(*flags, "exec", "--", "sh", "-c", f"cd {self.work}/data; cat *; touch x")
+        script = f"cd {self.work}/data; {read_files('*')}; touch x"
+        return self.cli(*flags, "exec", "--", "sh", "-c", script)
 
     def install(self, *flags):
         self.cli(*flags, "packages", "add", "-r", "requirements.txt")
