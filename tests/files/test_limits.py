@@ -167,3 +167,21 @@ def test_a_write_of_a_gibibyte_is_refused_before_it_is_read(host, source):
     assert not (host.workspace / "f").exists()
     large.write_bytes(b"small")
     assert run().returncode == 0 and (host.workspace / "f").read_bytes() == b"small"
+
+
+@pytest.mark.slow
+def test_a_part_of_a_huge_folder_can_be_listed(host):
+    folder = host.workspace / "huge"
+    folder.mkdir()
+    for number in range(200_001):
+        # Links are quicker to make than files, but a file can have only so many.
+        if number % 50_000 == 0:
+            (first := folder / f"{number:06}").touch()
+        else:
+            os.link(first, f"{folder}/{number:06}")
+    box = host.open()
+    listing = box.call("files.list_entries", path="huge", options={"max_results": 2})
+    assert [entry.name for entry in listing.entries] == ["000000", "000001"]
+    assert listing.cut == "results"
+    with refused("too-large"):
+        box.call("files.list", path="huge")

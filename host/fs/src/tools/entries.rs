@@ -2,7 +2,11 @@
 
 use std::ffi::OsStr;
 
-use runyard_contract::{Context, Result, call::Entry, name};
+use runyard_contract::{
+    Context, Result,
+    call::{self, Entry},
+    name,
+};
 use rustix::fs::Stat;
 
 use super::limits::too_large;
@@ -20,17 +24,22 @@ pub(super) fn stat(view: &View, path: &str) -> Result<Entry> {
     Ok(describe(given.file_name().unwrap_or(place.name()), &place.stat().context(path)?))
 }
 
-pub(super) fn list(view: &View, path: &str) -> Result<Vec<Entry>> {
+/// Lists a folder by name, and examines only the entries that it returns.
+pub(super) fn list(view: &View, path: &str, max_results: Option<u64>) -> Result<call::Listing> {
     let listing = Listing::open(&view.resolve(path, Last::Follow)?).context(path)?;
-    let items = listing.items().context(path)?;
-    if items.len() > MAX_ENTRIES {
+    let mut items = listing.items().context(path)?;
+    let most = max_results.map_or(items.len(), |most| most.min(items.len() as u64) as usize);
+    if most > MAX_ENTRIES {
         return Err(too_large(format!(
-            "{path}: {} entries is past the limit of {MAX_ENTRIES}. Use a glob",
+            "{path}: {} entries is past the limit of {MAX_ENTRIES}. Use a glob, or ask for fewer",
             items.len()
         )));
     }
-    let mut entries = Vec::with_capacity(items.len());
-    for item in &items {
+    items.sort_by_cached_key(|item| name::encode(&item.name));
+    let (mut rest, mut entries) = (items.iter(), Vec::with_capacity(most));
+    while entries.len() < most
+        && let Some(item) = rest.next()
+    {
         match listing.stat(item) {
             Ok(stat) => entries.extend(stat.map(|stat| describe(&item.name, &stat))),
             // One entry, such as a dead network mount, must not hide the others.
@@ -41,8 +50,9 @@ pub(super) fn list(view: &View, path: &str) -> Result<Vec<Entry>> {
             }),
         }
     }
-    entries.sort_unstable_by(|one, other| one.name.cmp(&other.name));
-    Ok(entries)
+    let mut found = call::Listing::default();
+    (found.entries, found.cut) = (entries, rest.next().map(|_| "results".into()));
+    Ok(found)
 }
 
 fn describe(name: &OsStr, stat: &Stat) -> Entry {
