@@ -64,9 +64,37 @@ def test_a_runyard_that_a_sandbox_could_write_is_not_started(host, user, node, w
     planted.chmod(0o755)
     options = {"workspace": host.workspace} if whose == "own" else {}
     if whose != "own":
-        host.open().close()
+        host.open().shell("true")
     node.env["PATH"] = f"{planted.parent}:{node.env['PATH']}"
     assert "which a sandbox can write" in open_on_node(node, user, **options).stderr
     assert not planted.with_suffix(".ran").exists()
     open_on_node(node, user, command=planted, **options)
     assert planted.with_suffix(".ran").exists()
+
+
+@pytest.mark.slow
+def test_each_link_on_the_way_to_runyard_is_judged(host, user, node, programs):
+    folder = host.folder / "bin"
+    folder.mkdir()
+    (host.workspace / "middle").symlink_to(programs("runyard"))
+    (folder / "runyard").symlink_to(host.workspace / "middle")
+    node.env["PATH"] = f"{folder}:{node.env['PATH']}"
+    assert open_on_node(node, user).returncode == 0
+    assert "which a sandbox can write" in open_on_node(node, user, workspace=host.workspace).stderr
+
+
+@pytest.mark.slow
+def test_a_damaged_record_counts_on_node(host, user, node, programs):
+    home = host.folder / "home"
+    (home / "state/writable").mkdir(parents=True)
+    (home / "state/writable" / str(programs("runyard").parent.stat().st_ino)).write_text("{")
+    assert "which a sandbox can write" in open_on_node(node, user, home=home).stderr
+
+
+@pytest.mark.slow
+def test_what_cannot_be_started_is_passed_over_on_path(host, user, node):
+    (host.folder / "a/runyard").mkdir(parents=True)
+    (host.folder / "runyard").write_text("")
+    node.env["PATH"] = f"{host.folder}/a:{host.folder}:{node.env['PATH']}"
+    ran = open_on_node(node, user)
+    assert ran.returncode == 0, ran.stderr
