@@ -64,6 +64,41 @@ def test_later_commits_are_not_lost_and_the_user_is_told(make_host):
     assert git(host.workspace, "rev-parse", "HEAD") == later
 
 
+@pytest.mark.parametrize("packed", ["never", "before", "after"])
+def test_later_branches_and_worktrees_are_kept(make_host, packed):
+    host = make_host("no_userns")
+    work, side = host.workspace, host.folder / "side"
+    commit(work, "first")
+    if packed == "before":
+        git(work, "pack-refs", "--all")
+    first = command(host, "take")
+    git(work, "worktree", "add", "-q", "-b", "topic/side", side)
+    later = commit(side, "on the side")
+    commit(work, "second")
+    if packed == "after":
+        git(work, "pack-refs", "--all")
+    put(work / ".git", {"lfs/objects/ab": "large", "worktrees/side/config.worktree": ""})
+    command(host, "restore", first)
+    assert git(side, "rev-parse", "HEAD") == later and git(side, "status", "--short") == ""
+    assert git(work, "log", "--format=%s") == "first" and (work / ".git/lfs/objects/ab").exists()
+    assert not (work / ".git/worktrees/side/config.worktree").exists()
+    git(work, "fsck")
+
+
+def test_later_commits_of_a_submodule_are_kept(make_host):
+    host = make_host("no_userns")
+    inner = host.workspace / "inner"
+    commit(host.workspace, "first")
+    (host.workspace / ".git/modules/libs").mkdir(parents=True)
+    git(host.workspace, "init", "-q", "--separate-git-dir=.git/modules/libs/inner", inner)
+    commit(inner, "first")
+    first = command(host, "take")
+    later = commit(inner, "second")
+    command(host, "restore", first)
+    assert git(inner, "log", "--format=%s") == "first"
+    assert later in git(inner, "reflog", "--format=%H")
+
+
 @pytest.mark.parametrize("writable_git", [False, True])
 def test_a_repository_that_the_snapshot_lacks_stays(each_tier, writable_git):
     box = each_tier.open(writable_git=writable_git)
