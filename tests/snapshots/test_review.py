@@ -112,6 +112,24 @@ def test_interrupted_work_is_kept_and_named(each_tier, how):
         assert review.returncode == 130 and (host.workspace / "made").exists()
 
 
+def test_killed_work_is_named_and_kept_after_the_workspace_is_renamed(host):
+    home = host.folder / "home"
+    host.env["RUNYARD_HOME"] = str(home)
+    put(host.workspace, {"work.py": "import signal; open('made', 'w').close(); signal.pause()"})
+    line = host.command("runyard", *REVIEW)
+    with subprocess.Popen(line, cwd=host.workspace, env=host.env) as review:
+        eventually(lambda: list(home.glob("state/box/*/workspace/made")), seconds=100)
+        review.kill()
+    host.workspace = host.workspace.rename(host.folder / "moved")
+    told = host.cli("gc", "--snapshots", check=True).stdout
+    folder = Path(re.search(r"unfinished review in (\S+)\. ", told)[1])
+    assert (folder / "made").exists()
+    assert str(folder) in host.cli("snapshot", "list", "--all").stderr
+    folder.rename(host.folder / "rescued")
+    assert "review" not in host.cli("gc", "--snapshots", check=True).stdout
+    assert command(host, "list", "--all") == ""
+
+
 COMMITS = """
 import os
 os.system("git init -q; git -c user.name=a -c user.email=a@b commit -qm agent --allow-empty")

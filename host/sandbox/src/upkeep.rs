@@ -20,6 +20,8 @@ pub struct Collected {
     pub cache_bytes: u64,
     /// The workspaces that are gone but whose sandboxes were kept for their snapshots.
     pub kept_for_snapshots: Vec<String>,
+    /// The folders with the work of unfinished reviews, whose workspaces are gone. They were kept.
+    pub kept_reviews: Vec<String>,
 }
 
 impl Home {
@@ -43,11 +45,12 @@ impl Home {
 
     /// Removes the sandboxes whose workspace is gone, saved content that no snapshot has, and what
     /// the caches no longer need. A sandbox with snapshots goes only with `snapshots_too`, and one
-    /// that is open never. Blocks.
+    /// that is open, or has the work of a review, never. Blocks.
     pub fn collect_garbage(&self, snapshots_too: bool) -> Result<Collected> {
         let mut collected = Collected::default();
         // First, since state from the first release names its workspace in the manifest alone.
         let trust = Trust::of(&self.0);
+        collected.kept_reviews = self.orphaned_reviews()?;
         for folder in self.0.sandboxes()? {
             snapshots::collect_garbage(&folder);
             let claim = match Claim::new(&folder) {
@@ -67,6 +70,7 @@ impl Home {
                     collected.kept_for_snapshots.push(workspace)
                 }
                 Owner::Unknown if has_snapshots => {}
+                Owner::Gone(_) if snapshots::has_reviews(&folder) => {}
                 _ => {
                     claim.remove(Records::FOLDER)?;
                     collected.sandboxes += 1;

@@ -132,6 +132,9 @@ async fn list(context: &Context, sandbox: &Sandbox, all: bool) -> anyhow::Result
     let mut rows: Vec<_> = sandbox.snapshots().list().await?.into_iter().map(Row::Own).collect();
     if all {
         rows.extend(sandbox.home().orphaned_snapshots()?.into_iter().map(Row::Orphaned));
+        for folder in sandbox.home().orphaned_reviews()? {
+            terminal::note(&super::upkeep::kept_review(&folder));
+        }
     } else if rows.is_empty() && sandbox.home().orphaned_snapshots().is_ok_and(|it| !it.is_empty())
     {
         terminal::note(

@@ -36,6 +36,7 @@ impl Scope {
                         "Kept the snapshots of {path}, which is gone. --snapshots deletes them.\n"
                     )
                 })
+                .chain(collected.kept_reviews.iter().map(|folder| kept_review(folder) + "\n"))
                 .collect();
             format!(
                 "Sandboxes removed: {}. Cache freed: {}.\n{kept}",
@@ -45,6 +46,11 @@ impl Scope {
         })?;
         Ok(0)
     }
+}
+
+/// Names the work of a review whose workspace is gone.
+pub(super) fn kept_review(folder: &str) -> String {
+    format!("Kept the work of an unfinished review in {folder}. Move or delete that folder.")
 }
 
 pub async fn doctor(context: &Context) -> anyhow::Result<u8> {

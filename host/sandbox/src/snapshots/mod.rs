@@ -24,5 +24,5 @@ pub use orphans::OrphanedSnapshot;
 pub(crate) use recover::recover;
 pub use restore::{RestoreOptions, Restored};
 pub use review::{Proposal, Review, UnsavedWork};
-pub(crate) use unfinished::keep_if_under_review;
+pub(crate) use unfinished::{has_reviews, keep_if_under_review};
 pub(crate) use upkeep::{collect_garbage, exist};

@@ -4,6 +4,7 @@ use runyard_contract::{Result, call::Snapshot};
 use runyard_snapshots::record::Records;
 use runyard_state::{HomeFolders, OwnPath, Owner};
 
+use super::unfinished::kept_work;
 use crate::home::Home;
 
 /// A snapshot whose workspace is no longer where it was.
@@ -31,6 +32,12 @@ impl Home {
         }
         all.sort_by_key(|orphan| orphan.snapshot.created_ms);
         Ok(all)
+    }
+
+    /// The folders with the work of unfinished reviews of those workspaces, which no open names any
+    /// longer. Blocks.
+    pub fn orphaned_reviews(&self) -> Result<Vec<String>> {
+        Ok(states(&self.0)?.flat_map(|(folder, _)| kept_work(&self.0, &folder)).collect())
     }
 }
 

@@ -4,7 +4,7 @@ use std::{io, path::PathBuf};
 
 use runyard_contract::{Context, Result, name};
 use runyard_snapshots::record::Records;
-use runyard_state::{Lock, OwnPath, State, presence_lock};
+use runyard_state::{HomeFolders, Lock, OwnPath, State, presence_lock};
 
 /// In the state folder of a fork under review, a link to where that folder goes if it is to be kept.
 const KEEP_AT: &str = "review";
@@ -85,15 +85,25 @@ pub(crate) fn keep_if_under_review(folder: &OwnPath) -> bool {
 }
 
 /// Whether the state folder keeps, or has a place for, the work of a review.
-pub(super) fn has_reviews(folder: &OwnPath) -> bool {
+pub(crate) fn has_reviews(folder: &OwnPath) -> bool {
     reviews(folder).entries().is_ok_and(|slots| !slots.is_empty())
 }
 
-/// Names the work of each review that did not finish, after keeping that of any that was killed.
-pub(super) fn review_notices(state: &State) -> Vec<String> {
-    let mut notices = Vec::new();
-    for slot in reviews(state.folder()).entries().into_iter().flatten() {
-        let fork = state.home().sandbox(slot.file_name().unwrap_or_default());
+/// Names the work of each review that did not finish.
+pub(super) fn review_notices(state: &State) -> impl Iterator<Item = String> {
+    kept_work(state.home(), state.folder()).into_iter().map(|work| {
+        format!(
+            "a review did not finish, and its work is in {work}. Move or delete that folder when \
+             you have what you need"
+        )
+    })
+}
+
+/// The folders in which a state folder has such work, after keeping that of any review that was killed.
+pub(super) fn kept_work(home: &HomeFolders, folder: &OwnPath) -> Vec<String> {
+    let mut kept = Vec::new();
+    for slot in reviews(folder).entries().into_iter().flatten() {
+        let fork = home.sandbox(slot.file_name().unwrap_or_default());
         if fork.exists() {
             let Ok(Some(_unused)) = Lock::attempt(&presence_lock(&fork)) else { continue };
             keep_if_under_review(&fork);
@@ -102,14 +112,10 @@ pub(super) fn review_notices(state: &State) -> Vec<String> {
         match work.try_exists() {
             Ok(false) if !fork.exists() => _ = slot.remove_all(),
             Ok(false) => {}
-            _ => notices.push(format!(
-                "a review did not finish, and its work is in {}. Move or delete that folder when \
-                 you have what you need",
-                name::encode(&*work)
-            )),
+            _ => kept.push(name::encode(&*work)),
         }
     }
-    notices
+    kept
 }
 
 fn reviews(folder: &OwnPath) -> OwnPath {
