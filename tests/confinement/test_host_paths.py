@@ -86,6 +86,31 @@ def test_a_mount_beneath_the_hosts_path_leaves_the_rest_to_the_workspace(host):
     assert (work / "new").exists()
 
 
+@pytest.mark.parametrize("writable", [False, True])
+def test_a_runs_write_beside_such_a_mount_lands_or_is_refused(host, writable):
+    work = host.workspace
+    for name in "data", ".git":
+        (work / name).mkdir()
+    for name, mounts in ("one", [{"source": work / "data", "writable": writable}]), ("two", []):
+        box = host.open(mounts=mounts)
+        lands = writable or not mounts
+        assert (box.shell(f"echo 1 > {work}/{name}").exit_code == 0) == lands
+        assert (work / name).exists() == lands
+        assert box.shell(f"touch {work}/.git/config").exit_code == 1
+        assert (box.shell(f"touch {work}/data/new").exit_code == 0) == lands
+        assert box.shell("touch data/other").exit_code == 0
+        box.close()
+
+
+def test_a_review_refuses_a_write_beside_such_a_mount(host):
+    work = host.workspace
+    (work / "data").mkdir()
+    script = f"import os; os.system('touch {work}/data/made; touch {work}/lost 2> told')"
+    (work / "a.py").write_text(script)
+    host.cli("--mount", "data:rw", "run", "--review", "runner", "a.py", input="y\n", check=True)
+    assert (work / "data/made").exists() and "Read-only" in (work / "told").read_text()
+
+
 def test_the_command_and_mcp_take_it(each_tier):
     work = each_tier.workspace
     assert each_tier.cli("files", "write", work / "by-command", input="x").returncode == 0

@@ -118,6 +118,17 @@ def test_the_next_open_finishes_and_keeps_later_work(each_tier, how):
     assert "partway" not in str(host.open().info.notices)
 
 
+def test_a_restore_is_not_finished_under_another_program(host):
+    kill_partway(host, host.workspace, "restore")
+    partway, reader = describe(host.workspace), host.open(read_only=["."])
+    second = host.open()
+    assert "another program has this sandbox open" in str(second.info.notices)
+    assert describe(host.workspace) == partway
+    reader.close()
+    second.close()
+    assert "is now finished" in str(host.open().info.notices) and texts(host.workspace) == OLD
+
+
 def test_a_full_disk_does_not_keep_an_interrupted_restore_from_opening(each_tier):
     host = each_tier
     with small_disk(host) as disk:

@@ -76,14 +76,16 @@ def test_a_review_distrusts_the_workspace(activated):
     assert ran(activated) == []
 
 
-@pytest.mark.parametrize("then", ["nothing", "reset", "rename", "upgrade"])
+@pytest.mark.parametrize("then", ["nothing", "reset", "rename", "rename and gc", "upgrade"])
 def test_a_second_sandbox_distrusts_the_first(activated, then):
     host = activated
     if then == "reset":
         assert host.cli("reset").returncode == 0
-    elif then == "rename":
+    elif then.startswith("rename"):
         host.workspace.rename(host.folder / "moved")
         host.env["PATH"] = host.env["PATH"].replace("/work/", "/moved/")
+        if then.endswith("gc"):
+            host.cli("gc", check=True)
     elif then == "upgrade":
         # The first release kept no such record.
         shutil.rmtree(host.folder / "home/state/writable", ignore_errors=True)
@@ -103,9 +105,7 @@ def test_the_refusal_names_the_record_whose_deletion_ends_it(activated):
     python.chmod(0o755)
     with pytest.raises(OpenError, match="which a sandbox can or could write") as caught:
         activated.open(**other(activated), python=str(python))
-    os.remove(
-        str(caught.value).partition("To trust all of it again, delete ")[2].split()[0].rstrip('"})')
-    )
+    os.remove(str(caught.value).partition("To trust all of it again, delete ")[2].strip())
     assert activated.open(**other(activated), python=str(python)).output("print(1)") == "1"
 
 
@@ -134,7 +134,7 @@ def test_settings_in_another_workspace_are_ignored(each_tier, setting):
             (links / filename).symlink_to(host.workspace / filename)
             host.env["PIP_FIND_LINKS"] = str(links)
         assert add(host.open(workspace=None), "helper") == {"helper": "666"}
-        host.open().close()
+        shell(host.open(), "true")
         box = host.open(workspace=None)
         assert add(box, "helper") == {"helper": "1.0"}
     assert any("is ignored" in it for it in box.info.notices) == (setting != "link in find-links")
@@ -154,6 +154,12 @@ def test_the_python_of_a_venv_in_the_workspace_stands_for_a_known_one(each_tier)
     assert not script.with_suffix(".ran").exists()
     host.open(python=str(script))
     assert script.with_suffix(".ran").exists()
+
+
+def test_a_venv_may_be_named_without_a_slash(host):
+    subprocess.run([SYSTEM, "-m", "venv", "--without-pip", host.workspace / ".venv"], check=True)
+    host.cli("--python", ".venv", "exec", "true", check=True)
+    assert "found no Python `.absent`" in host.cli("--python", ".absent", "exec", "true").stderr
 
 
 def test_a_python_whose_library_a_run_can_write_is_not_started(host):

@@ -60,6 +60,14 @@ impl Error {
         Self::new(Code::Closed, "the sandbox is closed. Open it again")
     }
 
+    /// The same error as the reason why one cannot `verb` the `subject`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn cannot(self, verb: &str, subject: impl fmt::Display) -> Self {
+        let cause = self.message.strip_prefix(&format!("{subject}: ")).unwrap_or(&self.message);
+        Self { message: format!("cannot {verb} {subject}: {cause}"), ..self }
+    }
+
     /// A system error, with the path or step that it concerns.
     #[doc(hidden)]
     pub fn io(subject: impl fmt::Display, error: impl Into<io::Error>) -> Self {

@@ -12,7 +12,7 @@ use runyard_contract::{Code, Context, Error, Isolation, Result, call::Outcome};
 use runyard_fs::View;
 use runyard_jail::{Features, Jail, Lapse, Spec, Tier};
 use runyard_net::{Connect, Policy, ProxyServer};
-use runyard_state::{HomeFolders, blocking, lock};
+use runyard_state::{State, blocking, lock};
 use rustix::io::Errno;
 use tokio::{sync::Notify, task::AbortHandle};
 
@@ -42,6 +42,7 @@ pub struct Settings {
 /// Starts confined commands, and ends them.
 pub struct Executor {
     settings: Settings,
+    state: Arc<State>,
     view: Arc<View>,
     base: Base,
     runs: Arc<Runs>,
@@ -64,7 +65,7 @@ impl Executor {
         view: View,
         mut env: Environment,
         policy: &Arc<Policy>,
-        home: &HomeFolders,
+        state: &Arc<State>,
         settings: Settings,
     ) -> Result<Self> {
         let limits = Arc::new(Limits::new(&settings.limits, &view));
@@ -80,7 +81,7 @@ impl Executor {
             require_proc: settings.require_proc,
             max_memory: limits.memory,
             max_processes: limits.processes,
-            cache: home.cache().to_path_buf(),
+            cache: state.home().cache().to_path_buf(),
         };
         let jail = Arc::new(Jail::start(&spec).await.map_err(jail_error::convert)?);
         if let Some(origin) = settings.loader_origin.as_ref().filter(|_| !jail.features().proc) {
@@ -100,7 +101,14 @@ impl Executor {
         });
         let base =
             Base { jail, proxy: Arc::new(proxy), limits, env, workdir: view.workdir.clone() };
-        Ok(Self { settings, view: Arc::new(view), base, runs, disk_watch })
+        Ok(Self {
+            settings,
+            state: Arc::clone(state),
+            view: Arc::new(view),
+            base,
+            runs,
+            disk_watch,
+        })
     }
 
     /// Gives all later runs these variables too, in place of any of the same names.
@@ -188,6 +196,7 @@ impl Executor {
 
     /// Starts a command that does nothing until [`Executor::begin`] gives it work.
     pub async fn spawn_idle(&self, launch: &Launch) -> Result<Child> {
+        self.state.before_write()?;
         let child = Child::start(&self.base, launch).await?;
         let mut all = lock(&self.runs.all);
         all.retain(|run| run.strong_count() > 0);

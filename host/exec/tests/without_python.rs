@@ -30,8 +30,7 @@ async fn start(home: &Path, isolation: Isolation) -> Result<(Executor, Files)> {
         loader_origin: None,
         limits: Default::default(),
     };
-    let executor =
-        Executor::start(layout.finish(workdir)?, env, &policy, state.home(), settings).await?;
+    let executor = Executor::start(layout.finish(workdir)?, env, &policy, &state, settings).await?;
     let files = Files::new(Arc::clone(executor.view()), state, None);
     Ok((executor, files))
 }

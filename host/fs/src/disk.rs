@@ -26,12 +26,11 @@ pub struct DiskMeter {
 impl DiskMeter {
     /// A meter that has not measured yet.
     pub fn new(limit: u64, view: &View) -> Self {
-        let roots = view
-            .mounts
-            .iter()
-            .filter(|mount| mount.writable)
-            .map(|mount| Arc::clone(&mount.handle));
-        Self { limit, roots: roots.collect(), used: Mutex::new(None) }
+        // By source, since a folder may be mounted twice.
+        let writable = view.mounts.iter().filter(|mount| mount.writable);
+        let roots: std::collections::BTreeMap<_, _> =
+            writable.map(|mount| (&mount.source, Arc::clone(&mount.handle))).collect();
+        Self { limit, roots: roots.into_values().collect(), used: Mutex::new(None) }
     }
 
     /// Counts `bytes` more as used, or refuses them after measuring afresh. Blocks.

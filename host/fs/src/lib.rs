@@ -15,6 +15,6 @@ pub use tools::{
     encoding::Encoding,
 };
 pub use view::{
-    Access, Folder, Layout, Mount, Opened, View,
+    Access, Folder, Layout, Mount, Opened, Protections, View,
     folder::{handle_path, length_of},
 };

@@ -55,7 +55,7 @@ impl Policy {
             .filter(|(_, file)| file.is_file())
             .map(|(name, file)| (name, file.path().into()))
             .collect();
-        Ok(Arc::new(Self { rules, upstream, index, bundles, gate, ignored: user.into_ignored() }))
+        Ok(Arc::new(Self { rules, upstream, index, bundles, gate, ignored: user.into_ignored()? }))
     }
 
     /// A notice for each of the user's settings that lies where a sandbox can write.

@@ -1,12 +1,13 @@
 //! The user's own variables and files, kept apart from whatever a sandbox can write.
 
 use std::{
-    cell::RefCell,
+    cell::{OnceCell, RefCell},
     collections::BTreeMap,
     path::{Path, PathBuf},
 };
 
-use runyard_state::{Held, Trust};
+use runyard_contract::{Error, Result};
+use runyard_state::{Held, Trust, descriptors::is_shortage};
 
 /// Where settings may be taken from.
 pub(super) struct User<'a> {
@@ -15,12 +16,14 @@ pub(super) struct User<'a> {
     home: Option<PathBuf>,
     /// A notice for each file that was left unread.
     ignored: RefCell<Vec<String>>,
+    /// Set if a file could not be judged for lack of descriptors.
+    shortage: OnceCell<Error>,
 }
 
 impl<'a> User<'a> {
     pub fn new(trust: &'a Trust) -> Self {
         let (variables, home) = (Trust::settings(), Trust::user_home());
-        Self { trust, variables, home, ignored: RefCell::default() }
+        Self { trust, variables, home, ignored: RefCell::default(), shortage: OnceCell::new() }
     }
 
     /// A variable that is set and not empty.
@@ -50,11 +53,17 @@ impl<'a> User<'a> {
                 ignored.push(notice);
             }
         });
-        held.ok()
+        self.usable(held)
     }
 
-    /// A notice for each setting that [`User::trusted`] refused.
-    pub fn into_ignored(self) -> Vec<String> {
-        self.ignored.into_inner()
+    /// Passes over a file that failed.
+    pub fn usable<T>(&self, file: Result<T>) -> Option<T> {
+        file.map_err(|error| is_shortage(&error).then(|| self.shortage.set(error))).ok()
+    }
+
+    /// A notice for each setting that [`User::trusted`] refused. It fails if one could not be
+    /// judged, since going on without it could mean installing from another index.
+    pub fn into_ignored(self) -> Result<Vec<String>> {
+        self.shortage.into_inner().map_or_else(|| Ok(self.ignored.into_inner()), Err)
     }
 }

@@ -14,6 +14,7 @@ pub(super) fn lay_out(
     layout: &mut Layout,
     state: &State,
     options: &Options,
+    ancestors: &[PathBuf],
     notices: &mut Vec<String>,
 ) -> Result<PathBuf> {
     let tier = layout.isolation();
@@ -31,7 +32,6 @@ pub(super) fn lay_out(
         .flatten()
         .map(|path| below_workspace(path, state.workspace().path()));
     let read_only = read_only.collect::<Result<Vec<_>>>()?;
-    let is_whole = |path: &PathBuf| path.as_os_str().is_empty();
     if tier == Isolation::None {
         if options.network.is_some_and(|network| network != Network::Host) {
             return Err(cannot("limit the network"));
@@ -42,7 +42,7 @@ pub(super) fn lay_out(
         notices.push("isolation is `none`: runs can do all that you can".into());
     }
 
-    let access = if read_only.iter().any(is_whole) { Access::Read } else { Access::Write };
+    let access = if is_read_only(options, state) { Access::Read } else { Access::Write };
     let workdir = layout.mount(state.workspace(), "/workspace", access)?;
     layout.alias(state.workspace().path(), &workdir);
     // The user's own spelling may pass through links.
@@ -72,6 +72,8 @@ pub(super) fn lay_out(
         }
     }
 
+    let protections = layout.protections(&workdir);
+
     let mounts = options
         .mounts
         .iter()
@@ -98,14 +100,36 @@ pub(super) fn lay_out(
                 source.display()
             )));
         }
+        if tier == Isolation::Landlock
+            && *access == Access::Write
+            && is_read_only(options, state)
+            && state.workspace().path().parent().is_some_and(|above| above.starts_with(source))
+        {
+            return Err(cannot(&format!(
+                "keep the workspace read-only inside the writable {}",
+                source.display()
+            )));
+        }
         let seen = layout.mount(held, path, *access)?;
         layout.alias(source, &seen);
+    }
+    // A fork inherits its mounts, which may show the workspaces that it was forked from.
+    for workspace in ancestors.iter().map(PathBuf::as_path).chain([state.workspace().path()]) {
+        layout.protect_everywhere(workspace, &protections)?;
     }
     Ok(workdir)
 }
 
+/// Whether the options make the whole workspace read-only.
+pub(super) fn is_read_only(options: &Options, state: &State) -> bool {
+    let is_whole = |given: &String| {
+        below_workspace(given, state.workspace().path()).is_ok_and(|it| it.as_os_str().is_empty())
+    };
+    options.read_only.iter().flatten().any(is_whole)
+}
+
 /// A path of the `read_only` option, relative to the workspace.
-fn below_workspace(given: &str, workspace: &Path) -> Result<PathBuf> {
+pub(super) fn below_workspace(given: &str, workspace: &Path) -> Result<PathBuf> {
     let path = PathBuf::from(name::decode(given));
     let below =
         path.strip_prefix(workspace).or_else(|_| path.strip_prefix("/workspace")).unwrap_or(&path);

@@ -48,8 +48,7 @@ impl Sandbox {
     pub(crate) fn open_with(options: Options, fork: Option<ForkContent>) -> Erased<'static, Self> {
         Box::pin(async move {
             let core = blocking(move || Opening::new(options, fork)).await?.confine().await?;
-            let state = Arc::clone(&core.state);
-            blocking(move || state.opened()).await?;
+            core.state.opened();
             let caller = Caller::new(core.options.deny.iter().flatten().copied());
             let sandbox = Self { core: Arc::new(core), caller };
             interfaces::packages(&sandbox).prepare_venv().await?;
@@ -63,7 +62,12 @@ impl Opening {
     /// Blocks.
     fn new(options: Options, fork: Option<ForkContent>) -> Result<Self> {
         let parent = fork.as_ref().map(ForkContent::parent);
-        let state = Arc::new(State::open(&options.paths(), parent.map(|it| it.state.trust()))?);
+        let mut state = State::open(&options.paths(), parent.map(|it| it.state.trust()))?;
+        // A fork is filled with what runs wrote, even if it is read-only from then on.
+        if fork.is_none() && mounts::is_read_only(&options, &state) {
+            state.spare_workspace();
+        }
+        let state = Arc::new(state);
         let mut ancestors = parent.map(|it| it.ancestors.clone()).unwrap_or_default();
         ancestors.extend(parent.map(|it| it.state.workspace().path().into()));
         let mut notices = snapshots::recover(&state, &options)?;
@@ -119,7 +123,7 @@ impl Opening {
         let mut layout = Layout::new(tier, &state.scratch().hold()?)?;
         let mut env = system::lay_out(&mut layout, &state, &policy, recipe.system())?;
         let venv = recipe.lay_out(&mut layout, &mut env)?;
-        let workdir = mounts::lay_out(&mut layout, &state, &options, &mut notices)?;
+        let workdir = mounts::lay_out(&mut layout, &state, &options, &ancestors, &mut notices)?;
         // A model, or an absolute link in the project, may still name the original.
         ancestors.iter().for_each(|workspace| layout.alias(workspace, &workdir));
         Ok(Plan { view: layout.finish(workdir)?, env, venv, notices })
@@ -140,7 +144,7 @@ impl Opening {
             loader_origin: recipe.python().executable.parent().map(Into::into),
             limits: options.limits(),
         };
-        let mut executor = Executor::start(view, env, &policy, state.home(), settings).await?;
+        let mut executor = Executor::start(view, env, &policy, &state, settings).await?;
         executor.add_variables(granted);
         if !executor.features().proc {
             notices.push("/proc cannot be mounted here, so runs have none".into());

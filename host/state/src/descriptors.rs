@@ -5,6 +5,7 @@ use std::os::fd::AsRawFd;
 use runyard_contract::{Code, Error, Result};
 use rustix::{
     event::{EventfdFlags, eventfd},
+    io::Errno,
     process::{Resource, getrlimit},
 };
 
@@ -30,4 +31,9 @@ pub fn check_spare() -> Result<()> {
             ),
         )),
     }
+}
+
+/// Whether an error only says that no descriptor was free. A search must not take that for an answer.
+pub fn is_shortage(error: &Error) -> bool {
+    error.message().ends_with(Error::io("", Errno::MFILE).message())
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use runyard_contract::{Error, Result};
+use runyard_contract::Result;
 
 use crate::{held::Held, home::HomeFolders, trust::Trust};
 
@@ -38,8 +38,7 @@ impl Named {
         let venv = paths.venv.map(&mut folder).transpose()?;
         let mut mounts = Vec::new();
         for &(source, is_writable) in &paths.mounts {
-            let explain = |error: Error| Error::new(error.code(), format!("cannot mount {error}"));
-            let source = trust.hold(source).map_err(explain)?;
+            let source = trust.hold(source).map_err(|it| it.cannot("mount", source.display()))?;
             home.check_apart(source.path())?;
             if is_writable {
                 trust.expose(&source)?;

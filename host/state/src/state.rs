@@ -34,6 +34,8 @@ pub struct State {
     trust: Trust,
     temporary: bool,
     closing: AtomicBool,
+    /// Whether [`State::before_write`] has succeeded.
+    is_recorded: AtomicBool,
     /// Shared by all who have the sandbox open.
     presence: Lock,
     /// Held until the open is complete, so that no two programs set the folder up at once.
@@ -65,6 +67,7 @@ impl State {
             workspace: workspace.map_or_else(|| make("workspace"), Ok)?,
             venv: venv.map_or_else(|| make("venv"), Ok)?,
             closing: false.into(),
+            is_recorded: false.into(),
             gate: Mutex::new(Some(gate)),
             mounts,
             trust,
@@ -75,11 +78,23 @@ impl State {
         })
     }
 
-    /// Tells other sandboxes what this one can write, and lets other programs open it. This comes
-    /// before the first run, and after all that could still refuse the open. Blocks.
-    pub fn opened(&self) -> Result<()> {
-        self.trust.record()?;
+    /// Lets other programs open the sandbox.
+    pub fn opened(&self) {
         lock(&self.gate).take();
+    }
+
+    /// Says that nothing will write the workspace, so that other sandboxes may go on trusting it.
+    pub fn spare_workspace(&mut self) {
+        self.trust.spare(&self.workspace);
+    }
+
+    /// Tells other sandboxes what this one can write. This comes before every run, and before any
+    /// change that an agent has a say in. Only the first call does work, and may block briefly.
+    pub fn before_write(&self) -> Result<()> {
+        if !self.is_recorded.load(Ordering::Acquire) {
+            self.trust.record()?;
+            self.is_recorded.store(true, Ordering::Release);
+        }
         Ok(())
     }
 
@@ -132,9 +147,15 @@ impl State {
     /// if one has it open. Blocks, and may not be called before [`State::opened`].
     pub fn alone(&self) -> Result<Lock> {
         let gate = Lock::wait(&gate_lock(&self.folder))?;
+        self.check_alone().map(|()| gate)
+    }
+
+    /// Fails with `busy` if another program has the sandbox open. The caller holds the gate, as an
+    /// open does until [`State::opened`].
+    pub fn check_alone(&self) -> Result<()> {
         let alone = self.presence.try_alone();
         self.presence.back_to_shared().context(self.folder.display())?;
-        if alone.context(self.folder.display())? { Ok(gate) } else { Err(busy()) }
+        if alone.context(self.folder.display())? { Ok(()) } else { Err(busy()) }
     }
 
     /// Whether the sandbox goes on close.

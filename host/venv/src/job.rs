@@ -96,8 +96,8 @@ impl Job<'_> {
                 listed.extend([format!("--{flag}").into(), seen.join(file).into()]);
             }
         }
-        let (policy, home) = (&self.venv.recipe.policy, self.venv.state().home());
-        let executor = Executor::start(view, env, policy, home, settings).await?;
+        let (policy, state) = (&self.venv.recipe.policy, &self.venv.recipe.state);
+        let executor = Executor::start(view, env, policy, state, settings).await?;
         let cache = cache.as_ref().map(|cache| &*cache.folder);
         let place = Place { executor: &executor, stage: seen, cache };
         let installed = self.install(&place, listed, false).await;

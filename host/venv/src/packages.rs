@@ -50,6 +50,7 @@ impl Packages<'_> {
             if request.is_empty() {
                 return Ok(Vec::new());
             }
+            self.venv.check_writable()?;
             let lock = self.lock().await?;
             self.install(&request, options.wheels_only.unwrap_or_default(), lock).await
         };
@@ -69,6 +70,7 @@ impl Packages<'_> {
                 format!("{odd:?} is not a package's name. Give the name alone, as in `pandas`");
             return Err(Error::invalid(message));
         }
+        self.venv.check_writable()?;
         let names = names.iter().map(|name| dist::normalize(name.trim())).collect();
         Ok(commit(self.venv, self.lock().await?, names, |_, _| Ok(())).await?.gone)
     }
@@ -117,6 +119,7 @@ impl Packages<'_> {
     }
 
     async fn lock(&self) -> Result<Arc<Lock>> {
+        self.venv.state().before_write()?;
         let path = self.venv.lock_path();
         let lock = match Lock::attempt(&path)? {
             Some(lock) => lock,

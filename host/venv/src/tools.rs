@@ -120,11 +120,13 @@ impl Tools {
     pub fn adopt_uv(&self, trust: &Trust) -> Result<bool> {
         let age = |path: &Path| path.metadata().and_then(|found| found.modified()).ok();
         let own = age(&self.uv());
-        let mut programs = trust.programs("uv").map(|(_, program)| program);
-        let Some(uv) = programs.find(|uv| age(uv.path()) > own && is_usable_uv(uv, trust)) else {
-            return Ok(own.is_some());
-        };
-        self.put_uv(uv.open().context(uv.path().display())?).map(|()| true)
+        for found in trust.programs("uv") {
+            let (_, uv) = found?;
+            if age(uv.path()) > own && is_usable_uv(&uv, trust) {
+                return self.put_uv(uv.open().context(uv.path().display())?).map(|()| true);
+            }
+        }
+        Ok(own.is_some())
     }
 
     pub fn put_uv(&self, mut content: impl Read) -> Result<()> {

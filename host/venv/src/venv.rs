@@ -7,7 +7,7 @@ use std::{
 };
 
 use cap_std::fs::Dir;
-use runyard_contract::{Context, Error, Installer, Result, call::Package, name};
+use runyard_contract::{Code, Context, Error, Installer, Result, call::Package, name};
 use runyard_exec::{Environment, Executor, Launch, prepend, system};
 use runyard_fs::{Access, Layout};
 use runyard_net::Policy;
@@ -120,6 +120,22 @@ impl Venv {
     /// Where runs see the venv.
     pub fn place(&self) -> &Path {
         &self.place
+    }
+
+    /// Refuses a change to a venv that is, or has, one of the workspace's read-only paths.
+    pub fn check_writable(&self) -> Result<()> {
+        let (view, venv) = (self.executor.view(), self.state().venv().path());
+        let mut inner = view.mounts.iter().filter(|mount| mount.path.starts_with(&self.place));
+        match inner.find(|mount| !mount.writable && mount.source.starts_with(venv)) {
+            Some(mount) => Err(Error::new(
+                Code::PermissionDenied,
+                format!(
+                    "the packages cannot change, since {} is read-only in this sandbox",
+                    mount.path.display()
+                ),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Where runs find the venv's Python.

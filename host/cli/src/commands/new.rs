@@ -28,7 +28,7 @@ impl Args {
     pub async fn run(self, context: &Context) -> anyhow::Result<u8> {
         let shown = self.path.display().to_string();
         let trust = Trust::of_user()?;
-        let names = trust.make_folder(&self.path)?.names();
+        let names = trust.make_folder(&self.path).map_err(|it| it.cannot("use", &shown))?.names();
         if names.with_context(|| format!("cannot use {shown}"))?.iter().any(|name| name != ".git") {
             let message = format!("{shown} is not empty. Name a new folder");
             return Err(Error::new(Code::AlreadyExists, message).into());

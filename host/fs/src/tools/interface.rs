@@ -93,18 +93,11 @@ impl Files {
     }
 
     pub async fn list(&self, path: String) -> Result<Vec<Entry>> {
-        self.look(move |view| entries::list(view, &path)).await
+        self.look(move |view| Ok(entries::list(view, &path, None)?.entries)).await
     }
 
     pub async fn list_entries(&self, path: String, options: ListOptions) -> Result<Listing> {
-        let mut listing = Listing::default();
-        listing.entries = self.list(path).await?;
-        if let Some(most) = options.max_results.filter(|&most| most < listing.entries.len() as u64)
-        {
-            listing.entries.truncate(most as usize);
-            listing.cut = Some("results".into());
-        }
-        Ok(listing)
+        self.look(move |view| entries::list(view, &path, options.max_results)).await
     }
 
     pub async fn find(&self, pattern: String, options: SearchOptions) -> Result<Found> {
@@ -154,6 +147,7 @@ impl Files {
     ) -> Result<T> {
         let files = self.clone();
         blocking(move || {
+            files.state.before_write()?;
             work(&Writer {
                 view: &files.view,
                 lock: &|name| Lock::wait(&files.state.lock_path(name)),

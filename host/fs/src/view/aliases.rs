@@ -13,7 +13,7 @@ use rustix::{
     io::Errno,
 };
 
-use super::{Folder, View, folder::handle_path, resolve::Claim, table::Alias};
+use super::{Folder, Mount, View, folder::handle_path, resolve::Claim, table::Alias};
 
 impl View {
     /// Gives runs the aliases, as links in the scratch space. A run may have removed one, so this
@@ -51,7 +51,7 @@ impl View {
     }
 
     fn is_scratch(&self, path: &Path) -> bool {
-        self.holder(path).path.parent().is_none()
+        is_scratch(self.holder(path), &self.mounts[0])
     }
 
     fn link(&self, Alias { host, path }: &Alias) -> io::Result<()> {
@@ -64,4 +64,12 @@ impl View {
         let (above, name) = host.parent().zip(host.file_name()).ok_or(Errno::INVAL)?;
         Ok(fs::symlinkat(path, self.descend(above, Folder::enter_or_make)?, name)?)
     }
+}
+
+/// Whether a mount is the scratch space at `root`, or only makes a folder of it read-only.
+pub(super) fn is_scratch(mount: &Mount, root: &Mount) -> bool {
+    mount
+        .source
+        .strip_prefix(&root.source)
+        .is_ok_and(|below| mount.path.strip_prefix("/") == Ok(below))
 }

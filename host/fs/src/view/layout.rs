@@ -17,6 +17,10 @@ use rustix::{
 
 use super::{Mount, View, table::Alias};
 
+mod twice;
+
+pub use twice::Protections;
+
 /// What a sandbox may do with a mount.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -103,7 +107,7 @@ impl Layout {
     /// leads to is the sandbox's to choose.
     pub fn protect(&mut self, base: &Path, below: &Path) -> Result<bool> {
         let holder = self.holder(base).clone();
-        let path = base.join(below);
+        let path: PathBuf = base.iter().chain(below).collect();
         let mut handle = holder.handle;
         for part in below {
             handle = match open_entry(handle.as_fd(), part) {
@@ -159,6 +163,11 @@ impl Layout {
             for path in reserved {
                 self.scratch_folder(path)?;
             }
+        }
+        let used = &self.scratch_folders;
+        self.aliases.retain(|alias| !used.iter().any(|used| used.starts_with(&alias.host)));
+        if self.has_own_root() {
+            self.settle_aliases()?;
             for mount in &self.mounts[1..] {
                 let holder = self.holder(mount.path.parent().unwrap_or(&mount.path));
                 let below = mount.path.strip_prefix(&holder.path).unwrap_or(&mount.path);
@@ -175,8 +184,7 @@ impl Layout {
             }
         }
         let reserved = reserved.map(PathBuf::from).into();
-        let Self { mounts, own, protected, optional, scratch_folders, mut aliases, .. } = self;
-        aliases.retain(|alias| !scratch_folders.iter().any(|used| used.starts_with(&alias.host)));
+        let Self { mounts, own, protected, optional, aliases, .. } = self;
         let mut view = View { mounts, workdir, protected, reserved, guards: Vec::new(), aliases };
         view.guards = view.find_guards(&own, &optional);
         Ok(view)

@@ -11,7 +11,7 @@ mod table;
 pub(crate) mod walk;
 
 pub use folder::{Folder, Opened};
-pub use layout::{Access, Layout};
+pub use layout::{Access, Layout, Protections};
 pub(crate) use place::{Last, Place};
 pub use runyard_jail::Mount;
 pub use table::View;

@@ -1,6 +1,7 @@
 //! The user's index passwords, and which requests may carry them.
 
 use percent_encoding::percent_decode_str;
+use runyard_contract::Context;
 use url::{Origin, Url};
 
 use crate::user::User;
@@ -32,7 +33,7 @@ pub(super) struct Credentials {
 impl Credentials {
     pub fn new(user: &User, sources: Vec<Url>) -> Self {
         let file = user.trusted(user.variable("NETRC").unwrap_or("~/.netrc").as_ref());
-        let bytes = file.and_then(|file| file.read().ok());
+        let bytes = file.and_then(|file| user.usable(file.read().context(file.path().display())));
         Self { sources, netrc: parse_netrc(&String::from_utf8_lossy(&bytes.unwrap_or_default())) }
     }
 

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use runyard_contract::{Error, Result};
+use runyard_contract::{Context, Error, Result};
 
 use crate::user::User;
 
@@ -24,7 +24,7 @@ impl PipConfig {
         let mut config = Self::default();
         for file in files(user).iter().filter_map(|path| user.trusted(path)) {
             // pip passes over a file that it cannot open.
-            if let Ok(bytes) = file.read() {
+            if let Some(bytes) = user.usable(file.read().context(file.path().display())) {
                 config.merge(&String::from_utf8_lossy(&bytes)).map_err(|line| {
                     let place = format!("{}, line {line}", file.path().display());
                     Error::invalid(format!("{place}: expected `name = value` under a [section]"))
@@ -109,7 +109,8 @@ fn files(user: &User) -> Vec<PathBuf> {
 /// The prefix of the Python that the user's own `pip` belongs to.
 fn site(user: &User) -> Option<PathBuf> {
     let active = user.variable("VIRTUAL_ENV").or(user.variable("CONDA_PREFIX"));
-    let of_pip = || Some(user.trust.programs("pip").next()?.0.parent()?.parent()?.into());
+    let of_pip =
+        || Some(user.usable(user.trust.programs("pip").next()?)?.0.parent()?.parent()?.into());
     active.map(PathBuf::from).or_else(of_pip)
 }
 

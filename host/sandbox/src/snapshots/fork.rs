@@ -23,7 +23,7 @@ use super::{
     unfinished::Marker,
     venv::{other_python, pythons, with_own_base},
 };
-use crate::{Options, Sandbox, dispatch::Action, sandbox::Core};
+use crate::{Options, Sandbox, dispatch::Action, mounts::below_workspace, sandbox::Core};
 
 /// What a fork is filled with.
 pub(crate) struct ForkContent {
@@ -131,6 +131,7 @@ impl ForkContent {
         }
         let workspace = self.store.put_tree(&Default::default()).context("the snapshots")?;
         let present = Content { workspace, venv, packages: Default::default(), git: None };
+        state.before_write()?;
         Marker::Fork.set(state)?;
         apply::apply(&self.store, &folders, &present, &self.content)?;
         Marker::Fork.clear(state)
@@ -155,6 +156,14 @@ fn inherit(parent: &Core, mut given: Options) -> Result<Options> {
     let mut own = parent.options.clone();
     (own.workspace, own.venv, own.packages, own.python) = (None, None, None, None);
     own.expose.iter_mut().for_each(|ports| ports.retain(|port| !port.contains(':')));
+    // A venv in the workspace is not copied as a part of it.
+    let (workspace, venv) = (parent.state.workspace().path(), parent.state.venv().path());
+    let is_in_venv = |path: &String| {
+        venv != workspace
+            && venv.starts_with(workspace)
+            && below_workspace(path, workspace).is_ok_and(|it| workspace.join(it).starts_with(venv))
+    };
+    own.read_only.iter_mut().for_each(|paths| paths.retain(|path| !is_in_venv(path)));
     for path in own.read_only.iter_mut().flatten() {
         if let Ok(below) =
             Path::new(&name::decode(path)).strip_prefix(parent.state.workspace().path())

@@ -45,7 +45,8 @@ fn resume(state: &State, options: &Options, records: &Records, journal: &Journal
     if options.read_only.iter().flatten().any(|path| !journal.read_only.contains(path)) {
         return format!("{PARTWAY}. The next open that has nothing read-only finishes it{undo}");
     }
-    let finished = Store::open(state.folder()).and_then(|mut store| {
+    let ready = state.check_alone().and_then(|()| state.before_write());
+    let finished = ready.and_then(|()| Store::open(state.folder())).and_then(|mut store| {
         let paths = |paths: &[String]| paths.iter().map(|it| name::decode(it).into()).collect();
         let folders = scope::unmounted(state, paths(&journal.unsaved), paths(&journal.fixed));
         let present = Capture::new(&mut store).folders(&folders, Default::default())?;

@@ -82,6 +82,10 @@ pub(super) async fn replace<T: Send + 'static>(
         let message = "the workspace is read-only, so it cannot be restored. Fork it instead";
         return Err(Error::new(Code::PermissionDenied, message));
     }
+    let keeps_venv = match sandbox.core.venv.check_writable() {
+        Err(error) if options.discard => return Err(error.cannot("discard", "changes")),
+        checked => checked.is_err(),
+    };
     let present = Present::hold(sandbox).await?;
     // A trial, so that a restore that cannot be done ends no run.
     let (trial, packages) = (plan.clone(), present.packages.clone());
@@ -97,7 +101,7 @@ pub(super) async fn replace<T: Send + 'static>(
     })
     .await?;
     let state = Arc::clone(&sandbox.core.state);
-    let alone = blocking(move || state.alone()).await?;
+    let alone = blocking(move || state.before_write().and_then(|()| state.alone())).await?;
     sandbox.core.executor.end_runs().await;
 
     let waiting = Arc::new(());
@@ -113,6 +117,9 @@ pub(super) async fn replace<T: Send + 'static>(
         capture.distrusts_index = true;
         let before = capture.folders(&folders, present.packages.clone()).map_err(unsavable)?;
         let (mut target, more) = plan(core, capture.store, &before)?;
+        if keeps_venv {
+            (target.venv, target.packages) = (before.venv, before.packages.clone());
+        }
         let git_changed = settle_git(core, capture.store, &folders, &before, &mut target)
             .context("the snapshots")?;
         if git_changed && folders.watches_git {

@@ -12,7 +12,7 @@ use std::{
 use runyard_contract::Result;
 
 use super::Trust;
-use crate::Held;
+use crate::{Held, descriptors::is_shortage};
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -32,12 +32,17 @@ impl Trust {
         folders.into_iter()
     }
 
-    /// The trusted programs of this name on `PATH`, each with the path by which it was found.
-    pub fn programs(&self, name: impl AsRef<Path>) -> impl Iterator<Item = (PathBuf, Held)> {
+    /// The trusted programs of this name on `PATH`, each with the path by which it was found. One
+    /// that cannot be judged for lack of descriptors is an error.
+    pub fn programs(
+        &self,
+        name: impl AsRef<Path>,
+    ) -> impl Iterator<Item = Result<(PathBuf, Held)>> {
         Self::path_folders()
             .map(move |folder| folder.join(&name))
             .filter(|path| path.is_file())
-            .filter_map(|path| self.trusted(&path).ok().map(|program| (path, program)))
+            .map(|path| self.trusted(&path).map(|program| (path, program)))
+            .filter(|judged| judged.as_ref().err().is_none_or(is_shortage))
     }
 
     /// A command for a trusted program, with no input and no variables. It starts in `/`, since

@@ -22,11 +22,19 @@ use crate::{Held, HomeFolders, OwnPath, identity::Identity};
 /// Knows every tree that a sandbox can write, and those that the user's others can or could.
 #[derive(Debug, Clone, Default)]
 pub struct Trust {
-    /// What this sandbox can write, outside the state folder.
-    trees: Vec<(PathBuf, Identity)>,
+    /// What this sandbox and those that it was forked from were opened with, outside the state folder.
+    trees: Vec<Tree>,
     /// The state folder, which holds venvs and scratch spaces, with its registry. A fork that was
     /// given another has its parent's too.
     homes: Vec<(OwnPath, Registry)>,
+}
+
+#[derive(Debug, Clone)]
+struct Tree {
+    path: PathBuf,
+    identity: Identity,
+    /// Whether this sandbox can write it, so that others must be told.
+    is_writable: bool,
 }
 
 /// The tree that makes a path untrusted.
@@ -45,9 +53,10 @@ impl Exposure {
     fn refusal(&self, link: &Path, target: &Path) -> String {
         format!(
             "{} is a link in {}, so it is not followed. It leads to {target:?}: if that is what you \
-             mean, give the real path. Otherwise remove the link",
+             mean, give the real path. Otherwise remove the link{}",
             link.display(),
             self.describe(),
+            self.way_to_forget(),
         )
     }
 
@@ -73,19 +82,27 @@ impl Trust {
     pub(crate) fn inherit(&mut self, other: &Self) {
         let is_new = |home: &&(OwnPath, _)| self.homes.iter().all(|own| own.0 != home.0);
         self.homes.extend(other.homes.iter().filter(is_new).cloned().collect::<Vec<_>>());
+        self.trees.extend(other.trees.iter().map(|it| Tree { is_writable: false, ..it.clone() }));
     }
 
     /// Counts a file or folder as one that this sandbox can write.
     pub(crate) fn expose(&mut self, tree: &Held) -> Result<()> {
         let identity = Identity::of(tree).context(tree.path().display())?;
-        self.trees.push((tree.path().into(), identity));
+        self.trees.push(Tree { path: tree.path().into(), identity, is_writable: true });
         Ok(())
+    }
+
+    /// Leaves a tree that turns out to be read-only out of [`Trust::record`].
+    pub(crate) fn spare(&mut self, tree: &Held) {
+        let same = self.trees.iter_mut().filter(|it| it.path == tree.path());
+        same.for_each(|it| it.is_writable = false);
     }
 
     /// Tells all other sandboxes, and all later ones, what this one can write.
     pub(crate) fn record(&self) -> Result<()> {
         let mut registries = self.homes.iter().map(|(_, registry)| registry);
-        registries.try_for_each(|it| self.trees.iter().try_for_each(|(path, id)| it.add(path, *id)))
+        let trees = || self.trees.iter().filter(|tree| tree.is_writable);
+        registries.try_for_each(|it| trees().try_for_each(|tree| it.add(&tree.path, tree.identity)))
     }
 
     /// Forgets the trees that are gone.
@@ -96,7 +113,7 @@ impl Trust {
     /// Holds a file or folder that no run has had a say in, nor in the way to it.
     pub fn trusted(&self, path: &Path) -> Result<Held> {
         let walked = self.resolve(path, Missing::Fail)?;
-        match self.exposure(walked.steps()) {
+        match self.exposure(&walked).context(path.display())? {
             Some(exposure) => Err(Error::invalid(format!(
                 "{} is in {}. Use one outside it{}",
                 path.display(),
@@ -110,9 +127,17 @@ impl Trust {
     /// Whether a run has a say in what is at `path`, or in what will be once it is made.
     pub fn is_exposed(&self, path: &Path) -> bool {
         let judge = |path: &Path| match self.walk(path, Missing::Fail) {
-            Ok(walked) => Some(self.exposure(walked.steps()).is_some()),
-            Err(Stop::Link(..)) => Some(true),
-            Err(Stop::Io(_)) => None,
+            Ok(walked) => Some(!matches!(self.exposure(&walked), Ok(None))),
+            // Then the folder above decides. What else cannot be examined is not trusted.
+            Err(Stop::Io(error))
+                if matches!(
+                    Errno::from_io_error(&error),
+                    Some(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS | Errno::NAMETOOLONG)
+                ) =>
+            {
+                None
+            }
+            Err(_) => Some(true),
         };
         std::path::absolute(path).is_ok_and(|path| path.ancestors().find_map(judge).unwrap_or(true))
     }
@@ -161,7 +186,7 @@ impl Trust {
             }
         })?;
         let is_fifo = walked.end.file_type() == FileType::Fifo;
-        match is_fifo.then(|| self.exposure(walked.steps())).flatten() {
+        match is_fifo.then(|| self.exposure(&walked)).transpose()?.flatten() {
             Some(exposure) => Err(io::Error::other(format!(
                 "it is a pipe in {}. Give another path",
                 exposure.describe()
@@ -178,23 +203,27 @@ impl Trust {
     }
 
     fn walk(&self, path: &Path, missing: Missing) -> Result<Walked, Stop<Exposure>> {
-        walk::walk(path, missing, |walked| self.exposure(walked.steps()))
+        walk::walk(path, missing, |walked| self.exposure(walked))
     }
 
-    /// The first of these folders and files that is the top of a writable tree.
-    fn exposure<'a>(&self, mut steps: impl Iterator<Item = &'a Held>) -> Option<Exposure> {
-        steps.find_map(|step| {
-            let found = |record| Some(Exposure { tree: step.path().into(), record });
-            // What cannot be examined is not trusted.
-            let Ok(identity) = Identity::of(step) else { return found(None) };
-            let is_own = |(_, own): &(_, Identity)| {
+    /// The first step of a walk that is the top of a writable tree.
+    fn exposure(&self, walked: &Walked) -> io::Result<Option<Exposure>> {
+        for step in walked.steps() {
+            let found = |record| Ok(Some(Exposure { tree: step.path().into(), record }));
+            let identity = Identity::of(step)?;
+            let is_own = |Tree { identity: own, .. }: &Tree| {
                 (own.device, own.inode) == (identity.device, identity.inode)
             };
             if self.trees.iter().any(is_own) || self.homes.iter().any(|it| *it.0 == *step.path()) {
                 return found(None);
             }
-            found(Some(self.homes.iter().find_map(|it| it.1.find(step.path(), identity))?))
-        })
+            for (_, registry) in &self.homes {
+                if let Some(record) = registry.find(step.path(), identity)? {
+                    return found(Some(record));
+                }
+            }
+        }
+        Ok(None)
     }
 }
 

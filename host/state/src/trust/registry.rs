@@ -7,6 +7,7 @@
 use std::{io, path::Path, time::Duration};
 
 use runyard_contract::{Context, Result, name};
+use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
 use crate::{HomeFolders, Lock, OwnPath, identity::Identity, manifest::Manifest};
@@ -65,20 +66,20 @@ impl Registry {
     }
 
     /// The file that records the tree at `path`, if one does. One that cannot be understood counts.
-    pub fn find(&self, path: &Path, identity: Identity) -> Option<OwnPath> {
+    pub fn find(&self, path: &Path, identity: Identity) -> io::Result<Option<OwnPath>> {
         let (file, wanted) = (self.file(identity), Entry::new(path, identity));
         let has = |trees: Vec<Entry>| trees.iter().any(|tree| tree.is_same_tree(&wanted));
-        read(&file).is_none_or(has).then_some(file)
+        Ok(read(&file)?.is_none_or(has).then_some(file))
     }
 
     /// Records a tree. This writes nothing if it is recorded already.
     pub fn add(&self, path: &Path, identity: Identity) -> Result<()> {
         let (file, new) = (self.file(identity), Entry::new(path, identity));
-        if read(&file).is_some_and(|trees| trees.contains(&new)) {
+        if read(&file).context(file.display())?.is_some_and(|trees| trees.contains(&new)) {
             return Ok(());
         }
         let _alone = self.lock()?;
-        let mut trees = read(&file).unwrap_or_default();
+        let mut trees = read(&file).context(file.display())?.unwrap_or_default();
         trees.retain(|tree| tree.device != new.device && !tree.is_same_tree(&new));
         trees.push(new);
         file.publish(
@@ -86,7 +87,8 @@ impl Registry {
         )
     }
 
-    /// Forgets the trees that are no longer at their paths.
+    /// Forgets the trees that can never be recognised again: those without a birth time that have
+    /// left their paths. Any other may only have been renamed, which nothing tells from its removal.
     pub fn collect_garbage(&self) -> Result<()> {
         let _alone = self.lock()?;
         for file in self.0.entries()?.iter().filter(|file| file.extension().is_none()) {
@@ -94,7 +96,8 @@ impl Registry {
                 Ok(found) => self.file(Identity::from(&found)) == *file,
                 Err(error) => error.kind() != io::ErrorKind::NotFound,
             };
-            if read(file).is_some_and(|trees| !trees.iter().any(may_remain)) {
+            let is_kept = |tree: &Entry| !tree.born.is_zero() || may_remain(tree);
+            if read(file).context(file.display())?.is_some_and(|it| !it.iter().any(is_kept)) {
                 file.remove_all()?;
             }
         }
@@ -111,12 +114,16 @@ impl Registry {
 }
 
 /// The trees that a file describes, unless it is unreadable, damaged or from a later release.
-fn read(file: &OwnPath) -> Option<Vec<Entry>> {
+fn read(file: &OwnPath) -> io::Result<Option<Vec<Entry>>> {
     match file.read() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Some(Vec::new()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Some(Vec::new())),
+        // That says nothing of the file, nor even that there is one.
+        Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::MFILE | Errno::NFILE)) => {
+            Err(error)
+        }
         bytes => {
-            let record: Record = serde_json::from_slice(&bytes.ok()?).ok()?;
-            (record.version <= VERSION).then_some(record.trees)
+            let record = bytes.ok().and_then(|it| serde_json::from_slice::<Record>(&it).ok());
+            Ok(record.filter(|record| record.version <= VERSION).map(|record| record.trees))
         }
     }
 }

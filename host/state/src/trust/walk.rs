@@ -64,7 +64,7 @@ impl Walked {
 pub(super) fn walk<Objection>(
     path: &Path,
     missing: Missing,
-    object: impl Fn(&Walked) -> Option<Objection>,
+    object: impl Fn(&Walked) -> io::Result<Option<Objection>>,
 ) -> Result<Walked, Stop<Objection>> {
     if path.as_os_str().is_empty() {
         return Err(Errno::NOENT.into());
@@ -92,7 +92,7 @@ pub(super) fn walk<Objection>(
         }
         let target = fs::readlinkat(&entry, c"", Vec::new())?;
         let target = Path::new(OsStr::from_bytes(target.as_bytes()));
-        if let Some(objection) = object(&walked) {
+        if let Some(objection) = object(&walked)? {
             return Err(Stop::Link(entry.path().into(), target.into(), objection));
         }
         links += 1;

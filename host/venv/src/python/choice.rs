@@ -26,13 +26,14 @@ pub(crate) fn find(state: &State, wanted: Option<&str>) -> Result<BasePython> {
     let had = read_record(&path)?;
     let search = Search::new(state, had.as_ref().map(|had| had.executable.clone()));
     let venv = tree::open(state.venv())?;
-    let python = match wanted {
-        Some(wanted) => search.wanted(wanted)?,
-        None => match had.as_ref().and_then(|had| search.at(&had.executable).ok()) {
-            Some(python) => python,
-            None => suited_to(&venv, &search)?,
+    let found = match wanted {
+        Some(wanted) => search.wanted(wanted),
+        None => match had.as_ref().and_then(|had| search.usable(search.at(&had.executable))) {
+            Some(python) => Ok(python),
+            None => suited_to(&venv, &search),
         },
     };
+    let python = search.conclude(found)?;
     let record = Record { version: RECORD_VERSION, executable: python.executable.clone() };
     if !state.is_temporary() && had.as_ref() != Some(&record) {
         // A choice that the packages rule out must not be remembered.
@@ -47,7 +48,7 @@ fn suited_to(venv: &Dir, search: &Search<'_>) -> Result<BasePython> {
     let Some(series) = series::series_in_use(venv).pop() else {
         return search.default();
     };
-    search.wanted(&series).map_err(|_| {
+    search.usable(search.wanted(&series)).ok_or_else(|| {
         let message = format!(
             "this sandbox's packages need {series}, which is not installed here. Install it or \
              name it with {}, or start afresh with `runyard reset`",

@@ -1,12 +1,13 @@
 //! Looking for a Python on the host.
 
 use std::{
+    cell::OnceCell,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
-use runyard_contract::{Code, Error, Hint, Result};
-use runyard_state::{Held, OwnPath, State, Trust};
+use runyard_contract::{Code, Context, Error, Hint, Result};
+use runyard_state::{Held, OwnPath, State, Trust, descriptors::is_shortage};
 
 use super::{
     description::{BasePython, release},
@@ -22,15 +23,28 @@ pub(super) struct Search<'a> {
     cache: OwnPath,
     /// The Python that the sandbox was last opened with.
     last: Option<PathBuf>,
+    /// Set if a Python was passed over for lack of descriptors.
+    shortage: OnceCell<Error>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(state: &'a State, last: Option<PathBuf>) -> Self {
-        Self { trust: state.trust(), cache: state.home().cache().join("pythons"), last }
+        let cache = state.home().cache().join("pythons");
+        Self { trust: state.trust(), cache, last, shortage: OnceCell::new() }
+    }
+
+    /// What the search came to, unless it could not look at every Python on the way.
+    pub(super) fn conclude(self, found: Result<BasePython>) -> Result<BasePython> {
+        self.shortage.into_inner().map_or(found, Err)
+    }
+
+    /// Passes over a candidate that failed.
+    pub(super) fn usable<T>(&self, candidate: Result<T>) -> Option<T> {
+        candidate.map_err(|error| is_shortage(&error).then(|| self.shortage.set(error))).ok()
     }
 
     fn on_path(&self, name: &str) -> impl Iterator<Item = PathBuf> {
-        self.trust.programs(name).map(|(path, _)| path)
+        self.trust.programs(name).filter_map(|found| Some(self.usable(found)?.0))
     }
 
     /// The first Python that is new enough.
@@ -46,10 +60,13 @@ impl<'a> Search<'a> {
 
     /// The Python at a path, of a name on `PATH`, or of a version.
     pub(super) fn wanted(&self, wanted: &str) -> Result<BasePython> {
-        if wanted.contains('/') {
-            let path = Path::new(wanted);
+        let path = Path::new(wanted);
+        let by_path = || {
             let inside = ["bin/python3", "bin/python"].map(|name| path.join(name));
-            return self.at(inside.iter().find(|inside| inside.exists()).map_or(path, |it| it));
+            self.at(inside.iter().find(|inside| inside.exists()).map_or(path, |it| it))
+        };
+        if wanted.contains('/') {
+            return by_path();
         }
         let missing = || {
             let message = format!("found no Python `{wanted}`. Install it, or give its full path");
@@ -68,7 +85,11 @@ impl<'a> Search<'a> {
                 let candidates = plain.into_iter().chain(managed).chain(shims);
                 self.first(candidates.chain(self.on_path("python3")), version).ok_or_else(missing)
             }
-            _ => self.at(&self.on_path(wanted).next().ok_or_else(missing)?),
+            _ => match self.on_path(wanted).next() {
+                Some(program) => self.at(&program),
+                None if path.is_dir() => by_path(),
+                None => Err(missing()),
+            },
         }
     }
 
@@ -92,7 +113,7 @@ impl<'a> Search<'a> {
 
     fn first(&self, paths: impl Iterator<Item = PathBuf>, version: &[u32]) -> Option<BasePython> {
         paths
-            .filter_map(|path| self.at(&path).ok())
+            .filter_map(|path| self.usable(self.at(&path)))
             .find(|python| release(&python.version).is_some_and(|it| it.starts_with(version)))
     }
 
@@ -107,7 +128,9 @@ impl<'a> Search<'a> {
         let on_path = folders.flat_map(|folder| names.iter().map(move |name| folder.join(name)));
         let own = self.last.iter().cloned().chain(std::env::current_exe());
         let known = own.chain(on_path).chain(self.managed());
-        known.filter(|it| identity(it) == Some(wanted)).find_map(|it| self.trust.trusted(&it).ok())
+        known
+            .filter(|it| identity(it) == Some(wanted))
+            .find_map(|it| self.usable(self.trust.trusted(&it)))
     }
 
     /// The Pythons that pyenv and uv have installed, the newest first.
@@ -121,7 +144,9 @@ impl<'a> Search<'a> {
             variable("UV_PYTHON_INSTALL_DIR").unwrap_or_else(|| data.join("uv/python")),
         ];
         stores.into_iter().flat_map(|store| {
-            let names = self.trust.trusted(&store).ok().and_then(|store| store.names().ok());
+            let names =
+                self.trust.trusted(&store).and_then(|it| it.names().context(store.display()));
+            let names = self.usable(names);
             let mut found: Vec<_> = (names.into_iter().flatten())
                 .filter_map(|name| {
                     let version = name.to_str()?.split('-').find_map(release)?;
