@@ -85,7 +85,7 @@ def test_a_second_sandbox_distrusts_the_first(activated, then):
         host.workspace.rename(host.folder / "moved")
         host.env["PATH"] = host.env["PATH"].replace("/work/", "/moved/")
         if then.endswith("gc"):
-            host.cli("gc", check=True)
+            host.cli("gc", check=True, cwd=host.folder)
     elif then == "upgrade":
         # The first release kept no such record.
         shutil.rmtree(host.folder / "home/state/writable", ignore_errors=True)
