@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import pytest
@@ -87,7 +88,7 @@ def test_each_link_on_the_way_to_runyard_is_judged(host, user, node, programs):
 def test_a_damaged_record_counts_on_node(host, user, node, programs):
     home = host.folder / "home"
     (home / "state/writable").mkdir(parents=True)
-    (home / "state/writable" / str(programs("runyard").parent.stat().st_ino)).write_text("{")
+    (home / "state/writable" / str(os.stat(programs("runyard")).st_ino)).write_text("{")
     assert "which a sandbox can write" in open_on_node(node, user, home=home).stderr
 
 
