@@ -2,8 +2,9 @@
 
 use std::{
     collections::HashSet,
+    fs::File,
     os::fd::OwnedFd,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Weak},
 };
 
 use runyard_contract::{Code, Error, Hint, Result};
@@ -19,6 +20,8 @@ const MAX_DEPTH: usize = 256;
 pub struct DiskMeter {
     limit: u64,
     roots: Vec<Arc<OwnedFd>>,
+    /// Files that plugins are writing, which may have no name left.
+    open: Mutex<Vec<Weak<File>>>,
     /// The last measurement, plus what was reserved since.
     used: Mutex<Option<u64>>,
 }
@@ -31,7 +34,14 @@ impl DiskMeter {
             .iter()
             .filter(|mount| mount.writable)
             .map(|mount| Arc::clone(&mount.handle));
-        Self { limit, roots: roots.collect(), used: Mutex::new(None) }
+        Self { limit, roots: roots.collect(), open: Mutex::default(), used: Mutex::new(None) }
+    }
+
+    /// Goes on counting a file after it is deleted, until it is closed.
+    pub(crate) fn count_while_open(&self, file: &Arc<File>) {
+        let mut open = lock(&self.open);
+        open.retain(|file| file.strong_count() > 0);
+        open.push(Arc::downgrade(file));
     }
 
     /// Counts `bytes` more as used, or refuses them after measuring afresh. Blocks.
@@ -68,6 +78,9 @@ impl DiskMeter {
             total += if is_new { (stat.st_blocks as u64).max(1) * 512 } else { 0 };
             is_new && FileType::from_raw_mode(stat.st_mode).is_dir()
         };
+        for stat in lock(&self.open).iter().filter_map(|file| fs::fstat(file.upgrade()?).ok()) {
+            count(&stat);
+        }
         for root in self
             .roots
             .iter()

@@ -2,7 +2,7 @@
 //!
 //! A [`Layout`] collects mounts and becomes a [`View`], which both the jail and the file tools go by.
 //! [`Files`] answers the `files` interface over a view. [`Folder`] and [`Draft`] are the careful steps
-//! that anything takes in a tree that runs can change.
+//! that anything takes in a tree that runs can change. [`descriptors`] gives plugins the same view.
 
 mod disk;
 mod tools;
@@ -10,7 +10,7 @@ mod view;
 
 pub use disk::{DiskMeter, describe_size};
 pub use tools::{
-    Files,
+    Files, descriptors,
     draft::{Draft, is_temporary_name},
     encoding::Encoding,
 };

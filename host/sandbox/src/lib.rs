@@ -33,6 +33,7 @@ mod interfaces;
 mod mounts;
 mod open;
 mod options;
+mod plugin_files;
 mod plugins;
 mod process;
 mod sandbox;
@@ -44,6 +45,8 @@ pub use dispatch::{Action, Approval, Ending, Event, Listener, Observer};
 pub use doctor::{Diagnosis, diagnose};
 pub use home::Home;
 pub use options::{Mount, Options};
+#[doc(hidden)]
+pub use plugin_files::PluginFiles;
 pub use runyard_contract::{
     ChatModel, Code, Error, Installer, Isolation, Network, PendingCompletion, PendingToolResult,
     Result, ToolProvider,

@@ -9,7 +9,7 @@ use super::limits::too_large;
 use crate::view::{
     Last, View,
     folder::{kind_of, length_of},
-    walk::Listing,
+    walk::{Item, Listing},
 };
 
 const MAX_ENTRIES: usize = 200_000;
@@ -20,7 +20,8 @@ pub(super) fn stat(view: &View, path: &str) -> Result<Entry> {
     Ok(describe(given.file_name().unwrap_or(place.name()), &place.stat().context(path)?))
 }
 
-pub(super) fn list(view: &View, path: &str) -> Result<Vec<Entry>> {
+/// Opens a folder and reads its entries, unless they are too many.
+pub(super) fn items<'v>(view: &'v View, path: &str) -> Result<(Listing<'v>, Vec<Item>)> {
     let listing = Listing::open(&view.resolve(path, Last::Follow)?).context(path)?;
     let items = listing.items().context(path)?;
     if items.len() > MAX_ENTRIES {
@@ -29,6 +30,11 @@ pub(super) fn list(view: &View, path: &str) -> Result<Vec<Entry>> {
             items.len()
         )));
     }
+    Ok((listing, items))
+}
+
+pub(super) fn list(view: &View, path: &str) -> Result<Vec<Entry>> {
+    let (listing, items) = items(view, path)?;
     let mut entries = Vec::with_capacity(items.len());
     for item in &items {
         match listing.stat(item) {

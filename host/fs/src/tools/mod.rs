@@ -3,6 +3,7 @@
 mod bookmarks;
 mod chunks;
 mod deadline;
+pub mod descriptors;
 pub(crate) mod draft;
 mod edit;
 pub(crate) mod encoding;

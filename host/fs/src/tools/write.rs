@@ -128,12 +128,18 @@ fn write_in_place(old: &Opened, content: &[u8]) -> io::Result<()> {
         Ok(()) | Err(Errno::OPNOTSUPP | Errno::NOSYS) => {}
         Err(error) => return Err(error.into()),
     }
-    let mode = mode_after_write(&old.stat);
-    if mode != Mode::from_raw_mode(old.stat.st_mode) && rustix::process::geteuid().is_root() {
-        fs::fchmod(&old.file, mode)?;
-    }
+    clear_set_id(&old.file, &old.stat)?;
     old.file.write_all_at(content, 0)?;
     old.file.set_len(length)
+}
+
+/// Comes before a change to a file in place.
+pub(super) fn clear_set_id(file: &File, stat: &Stat) -> io::Result<()> {
+    let mode = mode_after_write(stat);
+    if mode != Mode::from_raw_mode(stat.st_mode) && rustix::process::geteuid().is_root() {
+        fs::fchmod(file, mode)?;
+    }
+    Ok(())
 }
 
 /// The kernel clears the set-id bits when a run writes, but would leave them for root.

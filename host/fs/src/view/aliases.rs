@@ -27,6 +27,11 @@ impl View {
         }
     }
 
+    /// The host's paths that stand for the mount at `path`.
+    pub(crate) fn aliases_of<'v>(&'v self, path: &'v Path) -> impl Iterator<Item = &'v PathBuf> {
+        self.aliases.iter().filter(move |alias| alias.path == path).map(|alias| &alias.host)
+    }
+
     /// What `path` stands for, if it lies in an alias and in no mount.
     pub(super) fn unalias(&self, path: &Path) -> Option<PathBuf> {
         self.translate(path).filter(|_| self.is_scratch(path))

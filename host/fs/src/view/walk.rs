@@ -116,7 +116,8 @@ impl<'v> Listing<'v> {
         }
     }
 
-    fn is_reserved(&self, item: &Item) -> bool {
+    /// Whether an entry is one that means something else to each run.
+    pub fn is_reserved(&self, item: &Item) -> bool {
         item.mounted && matches!(self.view.claim(&self.path.join(&item.name)), Claim::Reserved)
     }
 }

@@ -79,6 +79,20 @@ pub enum Action {
         /// The function's name.
         function: String,
     },
+    /// A plugin uses a path through `wasi:filesystem`. Reads and writes of a file that it has
+    /// opened are no events.
+    #[non_exhaustive]
+    AccessFile {
+        /// `open`, `stat`, `list`, `read_link`, `make_directory`, `remove_directory`, `unlink`,
+        /// `rename`, `link`, `symlink` or `set_times`.
+        operation: &'static str,
+        /// The path, as the file tools would take it. Links and `..` in it are not resolved.
+        path: String,
+        /// The new name in a `rename` or `link`, or the target of a `symlink`.
+        to: Option<String>,
+        /// Whether it changes something, or opens a file to write.
+        writes: bool,
+    },
     /// A run asks the proxy for a connection.
     #[non_exhaustive]
     Connect {

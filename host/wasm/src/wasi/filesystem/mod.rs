@@ -1,19 +1,32 @@
-//! `wasi:filesystem`.
+//! `wasi:filesystem`, as translations to the sandbox's file operations. Nothing is decided here.
+//!
+//! It implements wasmtime-wasi's generated traits, but keeps types of its own in the table under the
+//! handles that those name.
 
-use wasmtime::component::Linker;
+mod convert;
+mod descriptor;
+mod door;
+mod streams;
 
-use super::Reach;
-use crate::{backend::Backend, limits::Limits, store::Guest};
+use wasmtime::component::{HasData, Linker};
+use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 
-/// What one instance keeps for it.
-pub(crate) struct State;
+use self::descriptor::Filesystem;
+pub(crate) use self::door::State;
+use crate::store::Guest;
 
-impl State {
-    pub fn new(_: &Backend, _: Reach, _: &Limits) -> Self {
-        Self
+/// Replaces wasmtime-wasi's own, whose preopens cannot keep a part of a tree read-only.
+pub(crate) fn add_to_linker(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+    struct Data;
+
+    impl HasData for Data {
+        type Data<'a> = Filesystem<'a>;
     }
-}
 
-pub(crate) fn add_to_linker(_: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    Ok(())
+    fn view(guest: &mut Guest) -> Filesystem<'_> {
+        Filesystem { state: &mut guest.filesystem, table: &mut guest.table }
+    }
+
+    types::add_to_linker::<Guest, Data>(linker, view)?;
+    preopens::add_to_linker::<Guest, Data>(linker, view)
 }
