@@ -9,8 +9,10 @@ use std::{
     time::Duration,
 };
 
+use runyard_fs::descriptors::{Answer, OpenOptions, Operation};
 use runyard_sandbox::{
-    Action, Approval, Code, Ending, Event, Listener, Observer, Options, Result, Sandbox,
+    Action, Approval, Code, Ending, Event, Listener, Observer, Options, PluginFiles, Result,
+    Sandbox,
     call::{Call, Interface, Program, Reply, RunOptions},
     http::{Body, Fault, Request, Timeouts},
 };
@@ -28,6 +30,7 @@ fn name(action: &Action) -> String {
     match action {
         Action::Call(call) => call.method().into(),
         Action::Connect { host, .. } => format!("Connect {host}"),
+        Action::AccessFile { operation, path, .. } => format!("{operation} {path}"),
         other => format!("{other:?}").split(' ').next().unwrap().into(),
     }
 }
@@ -234,4 +237,32 @@ async fn a_plugins_requests_are_heard_and_end_with_the_sandbox() {
     assert_eq!((ended.fault, bytes_left), (Fault::Denied, 0));
     assert!(witness.has("Connect host.runyard.internal done"));
     assert_eq!(fetch().await.message, ended.message);
+}
+
+#[tokio::test]
+async fn a_plugins_use_of_a_path_can_be_refused_and_ends_with_the_sandbox() {
+    let (sandbox, _home) = open(Options::new()).await;
+    let witness = Witness::refusing("open secret");
+    let guarded = sandbox.with_listener(witness.clone());
+    let (reader, writer) = (PluginFiles::new(&guarded, false), PluginFiles::new(&guarded, true));
+    let options = OpenOptions { write: true, create: true, ..OpenOptions::default() };
+    let create = |path: &str| Operation::Open { path: path.into(), options };
+
+    reader.perform(&create("a")).await.unwrap_err();
+    assert_eq!(writer.perform(&create("secret")).await.unwrap_err().error.message(), "not today");
+    let Ok(Answer::File(file)) = writer.perform(&create("a")).await else { panic!("not opened") };
+    let append = Operation::Append { file, data: vec![b'x'].into() };
+    writer.perform(&append).await.unwrap();
+    let heard = [
+        ["open a started", "open a denied"].as_slice(),
+        &["open secret started", "open secret asked", "open secret denied"],
+        &["open a started", "open a asked", "open a done"],
+    ];
+    assert_eq!(witness.lines(), heard.concat());
+    assert_eq!(sandbox.files().list(".").await.unwrap().len(), 1);
+
+    sandbox.close().await;
+    for operation in [append, create("b")] {
+        assert_eq!(writer.perform(&operation).await.unwrap_err().error.code(), Code::Closed);
+    }
 }
