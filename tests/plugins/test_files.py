@@ -142,6 +142,16 @@ def test_links_times_and_trees(host):
     assert set(describe(work)) == {b"hard", b"keep", b"keep/f"}
 
 
+def test_listings_are_those_of_the_file_tools(each_tier):
+    put(each_tier.workspace, {"d/f": "", ".git/HEAD": ""})
+    os.mkfifo(each_tier.workspace / "fifo")
+    (each_tier.workspace / "dangling").symlink_to("nowhere")
+    box = WasiBox(each_tier)
+    for path in ".", ".git", "/":
+        expected = [(entry.name, entry.kind) for entry in box.tool("files.list", path=path)]
+        assert [(entry.name, entry.kind) for entry in box.call("files.list", path=path)] == expected
+
+
 def test_a_name_that_is_not_utf_8_can_be_listed_and_opened(host):
     (host.workspace / os.fsdecode(b"a\xff")).write_text("x")
     box = WasiBox(host)
@@ -243,7 +253,7 @@ def stretch(box):
 @pytest.mark.parametrize("fill", [fill_files, fill_deleted_files, fill_holes, stretch])
 def test_growth_counts_against_the_disk_limit(host, fill):
     box = WasiBox(host, max_disk=8 * MIB)
-    with pytest.raises(CallError, match="out of disk space"):
+    with refused("no-space", "8 MiB"):
         fill(box)
     box.close()
     fill(WasiBox(host))

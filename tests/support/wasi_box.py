@@ -96,7 +96,7 @@ class WasiBox(AgentBox):
         try:
             self.std(*words)
         except CallError as error:
-            if error.code != "not-found":
+            if error.code != "not-found" or "/../" in path.lstrip("./"):
                 raise
             self.std("mkdir-all", PurePath(path).parent)
             self.std(*words)

@@ -116,8 +116,7 @@ impl<'v> Listing<'v> {
         }
     }
 
-    /// Whether an entry is one that means something else to each run.
-    pub fn is_reserved(&self, item: &Item) -> bool {
+    fn is_reserved(&self, item: &Item) -> bool {
         item.mounted && matches!(self.view.claim(&self.path.join(&item.name)), Claim::Reserved)
     }
 }

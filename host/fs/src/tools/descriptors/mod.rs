@@ -11,5 +11,7 @@ mod preopens;
 mod table;
 
 pub use failure::Failure;
-pub use operation::{Answer, NewTime, OpenOptions, Operation, Status, Subject, Time};
+pub use operation::{
+    Answer, Entry, Identity, NewTime, OpenOptions, Operation, Status, Subject, Time,
+};
 pub use table::Descriptors;

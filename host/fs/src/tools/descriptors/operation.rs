@@ -142,9 +142,21 @@ pub enum Answer {
     /// What a file is like.
     Status(Status),
     /// A folder's entries, by name.
-    Entries(Vec<(String, Kind)>),
+    Entries(Vec<Entry>),
     /// What was read. It is shorter than asked only at the end, or at the cap for one read.
     Data(Bytes),
+}
+
+/// A name in a folder, what it is, and which file it is.
+pub type Entry = (String, Kind, Identity);
+
+/// A hash of a file's device and inode.
+pub type Identity = (u64, u64);
+
+pub(super) fn identity(stat: &Stat) -> Identity {
+    let hash = blake3::hash([stat.st_dev, stat.st_ino].map(u64::to_le_bytes).as_flattened());
+    let (words, _) = hash.as_bytes().as_chunks();
+    (u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1]))
 }
 
 /// What a file is like.
@@ -157,15 +169,12 @@ pub struct Status {
     pub accessed: Time,
     pub modified: Time,
     pub changed: Time,
-    /// A hash of the device and the inode.
-    pub identity: (u64, u64),
+    pub identity: Identity,
 }
 
 impl From<Stat> for Answer {
     #[allow(clippy::useless_conversion, reason = "the width of a link count differs by processor")]
     fn from(stat: Stat) -> Self {
-        let hash = blake3::hash([stat.st_dev, stat.st_ino].map(u64::to_le_bytes).as_flattened());
-        let (words, _) = hash.as_bytes().as_chunks();
         Self::Status(Status {
             kind: kind_of(&stat),
             links: stat.st_nlink.into(),
@@ -173,7 +182,7 @@ impl From<Stat> for Answer {
             accessed: (stat.st_atime, stat.st_atime_nsec as u32),
             modified: (stat.st_mtime, stat.st_mtime_nsec as u32),
             changed: (stat.st_ctime, stat.st_ctime_nsec as u32),
-            identity: (u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1])),
+            identity: identity(&stat),
         })
     }
 }

@@ -11,7 +11,7 @@ use rustix::{
 use super::{
     failure::{At, Outcome},
     file::{BLOCK, check_owner},
-    operation::OpenOptions,
+    operation::{Entry, OpenOptions, identity},
 };
 use crate::{
     tools::{
@@ -78,11 +78,14 @@ pub(super) fn open(writer: &Writer<'_>, path: &str, options: OpenOptions) -> Out
     Ok(Found::File(opened.file))
 }
 
-pub(super) fn list(view: &View, path: &str) -> Outcome<Vec<(String, Kind)>> {
+pub(super) fn list(view: &View, path: &str) -> Outcome<Vec<Entry>> {
     let (listing, items) = items(view, path)?;
-    // wasi-libc describes each entry as it lists, and would fail at `/proc`.
-    let shown = items.iter().filter(|item| !listing.is_reserved(item));
-    let mut entries: Vec<_> = shown.map(|item| (name::encode(&item.name), item.kind)).collect();
+    let described = items.iter().filter_map(|item| {
+        // One entry, such as a dead network mount, must not hide the others.
+        let identity = listing.stat(item).transpose()?.map(|stat| identity(&stat));
+        Some((name::encode(&item.name), item.kind, identity.unwrap_or_default()))
+    });
+    let mut entries: Vec<_> = described.collect();
     entries.sort_unstable_by(|one, other| one.0.cmp(&other.0));
     Ok(entries)
 }

@@ -2,8 +2,7 @@
 
 use std::{sync::Arc, vec};
 
-use runyard_fs::descriptors::{Answer, OpenOptions, Operation, Status, Subject};
-use runyard_sandbox::call::Kind;
+use runyard_fs::descriptors::{Answer, Entry, OpenOptions, Operation, Status, Subject};
 use wasmtime::component::{Resource, ResourceTable};
 use wasmtime_wasi::p2::{
     DynInputStream, DynOutputStream, FsError, FsResult,
@@ -44,7 +43,8 @@ enum Object {
 }
 
 struct Listing {
-    entries: vec::IntoIter<(String, Kind)>,
+    folder: String,
+    entries: vec::IntoIter<Entry>,
     size: usize,
 }
 
@@ -60,6 +60,14 @@ fn relative(path: String) -> FsResult<String> {
         [b'/', ..] => Err(ErrorCode::NotPermitted.into()),
         long if long.len() > MAX_PATH => Err(ErrorCode::NameTooLong.into()),
         _ => Ok(path),
+    }
+}
+
+fn join(folder: &str, path: &str) -> String {
+    match (folder, path) {
+        // A mount of one file is a preopen too, and wasi-libc opens that as `.`.
+        (".", other) | (other, ".") => other.into(),
+        _ => format!("{}/{path}", folder.trim_end_matches('/')),
     }
 }
 
@@ -84,12 +92,7 @@ impl Filesystem<'_> {
         let Object::Folder(folder) = &self.get(fd)?.object else {
             return Err(ErrorCode::NotDirectory.into());
         };
-        Ok(match relative(path)? {
-            path if folder == "." => path,
-            // A mount of one file is a preopen too, which wasi-libc opens by this name.
-            path if path == "." => folder.clone(),
-            path => format!("{}/{path}", folder.trim_end_matches('/')),
-        })
+        Ok(join(folder, &relative(path)?))
     }
 
     fn subject(&self, fd: &Fd) -> FsResult<Subject> {
@@ -104,19 +107,27 @@ impl Filesystem<'_> {
         self.join(fd, path).map(if follows { Subject::Path } else { Subject::Entry })
     }
 
+    async fn ask(&mut self, operation: Operation) -> FsResult<Answer> {
+        self.state.listed = None;
+        self.state.door.ask(operation).await
+    }
+
     async fn act(&mut self, operation: Operation) -> FsResult<()> {
-        self.state.door.ask(operation).await.map(drop)
+        self.ask(operation).await.map(drop)
     }
 
     async fn status(&mut self, subject: Subject) -> FsResult<Status> {
-        match self.state.door.ask(Operation::Stat { subject }).await? {
+        match self.ask(Operation::Stat { subject }).await? {
             Answer::Status(status) => Ok(status),
             _ => Err(misfit()),
         }
     }
 
     async fn hash(&mut self, subject: Subject) -> FsResult<MetadataHashValue> {
-        let (lower, upper) = self.status(subject).await?.identity;
+        let (lower, upper) = match (self.state.listed.take(), &subject) {
+            (Some((listed, identity)), Subject::Entry(path)) if listed == *path => identity,
+            _ => self.status(subject).await?.identity,
+        };
         Ok(MetadataHashValue { lower, upper })
     }
 
@@ -184,7 +195,7 @@ impl types::HostDescriptor for Filesystem<'_> {
             follow: path_flags.contains(PathFlags::SYMLINK_FOLLOW),
         };
         let (path, door) = (self.join(&fd, path)?, Arc::clone(&self.state.door));
-        let descriptor = match door.ask(Operation::Open { path, options }).await? {
+        let descriptor = match self.ask(Operation::Open { path, options }).await? {
             Answer::File(number) => {
                 Descriptor { object: Object::File(Arc::new(File { door, number })), flags }
             }
@@ -299,18 +310,19 @@ impl types::HostDescriptor for Filesystem<'_> {
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Entries> {
-        let operation = Operation::List { path: self.join(&fd, ".".into())? };
-        let Answer::Entries(entries) = self.state.door.ask(operation).await? else {
+        let folder = self.join(&fd, ".".into())?;
+        let operation = Operation::List { path: folder.clone() };
+        let Answer::Entries(entries) = self.ask(operation).await? else {
             return Err(misfit());
         };
         let size = entries.iter().map(|entry| size_of_val(entry) + entry.0.len()).sum();
         self.state.listings.take(size).map_err(FsError::trap)?;
-        Ok(cast(&self.table.push(Listing { entries: entries.into_iter(), size })?))
+        Ok(cast(&self.table.push(Listing { folder, entries: entries.into_iter(), size })?))
     }
 
     async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
         let operation = Operation::ReadLink { path: self.join(&fd, path)? };
-        match self.state.door.ask(operation).await? {
+        match self.ask(operation).await? {
             Answer::Path(target) => Ok(target),
             _ => Err(misfit()),
         }
@@ -354,8 +366,10 @@ impl types::HostDescriptor for Filesystem<'_> {
 
 impl types::HostDirectoryEntryStream for Filesystem<'_> {
     async fn read_directory_entry(&mut self, stream: Entries) -> FsResult<Option<DirectoryEntry>> {
-        let entry = self.table.get_mut(&cast::<_, Listing>(&stream))?.entries.next();
-        Ok(entry.map(|(name, kind)| DirectoryEntry { type_: convert::descriptor_type(kind), name }))
+        let listing = self.table.get_mut(&cast::<_, Listing>(&stream))?;
+        let Some((name, kind, identity)) = listing.entries.next() else { return Ok(None) };
+        self.state.listed = Some((join(&listing.folder, &name), identity));
+        Ok(Some(DirectoryEntry { type_: convert::descriptor_type(kind), name }))
     }
 
     fn drop(&mut self, stream: Entries) -> wasmtime::Result<()> {

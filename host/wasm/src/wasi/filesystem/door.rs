@@ -6,7 +6,7 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use runyard_fs::descriptors::{Answer, Failure, Operation};
+use runyard_fs::descriptors::{Answer, Failure, Identity, Operation};
 use runyard_sandbox::PluginFiles;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
@@ -23,6 +23,9 @@ pub(crate) struct State {
     pub(super) door: Arc<Door>,
     /// The entries that it has listed and not yet dropped.
     pub(super) listings: Budget,
+    /// The path of the entry that it has just read. wasi-libc asks for each entry's hash, and would
+    /// fail the whole listing if one had gone since.
+    pub(super) listed: Option<(String, Identity)>,
 }
 
 impl State {
@@ -30,7 +33,7 @@ impl State {
         let sandbox = backend.sandbox().filter(|_| reach.read);
         let files = sandbox.map(|sandbox| PluginFiles::new(sandbox, reach.write));
         let door = Arc::new(Door { backend: backend.clone(), files });
-        Self { door, listings: Budget::new("of open folders", limits) }
+        Self { door, listings: Budget::new("of open folders", limits), listed: None }
     }
 }
 
