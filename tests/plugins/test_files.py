@@ -253,10 +253,17 @@ def stretch(box):
 @pytest.mark.parametrize("fill", [fill_files, fill_deleted_files, fill_holes, stretch])
 def test_growth_counts_against_the_disk_limit(host, fill):
     box = WasiBox(host, max_disk=8 * MIB)
-    with refused("no-space", "8 MiB"):
+    # wasi-libc has one errno for all that a stream fails with.
+    with refused("no-space" if fill is stretch else "io", "limit is 8 MiB"):
         fill(box)
     box.close()
     fill(WasiBox(host))
+
+
+def test_a_streams_failure_has_its_code(host):
+    put(host.workspace, {"f": ""})
+    box = WasiBox(host, max_disk=8 * MIB)
+    assert [box.raw("append", "f", count) for count in (1, 12)] == ["done", "insufficient-space"]
 
 
 def test_open_files_are_capped(host):

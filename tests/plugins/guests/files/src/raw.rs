@@ -2,8 +2,12 @@
 
 use wasip2::filesystem::{
     preopens::get_directories,
-    types::{Datetime, Descriptor, DescriptorFlags, ErrorCode, NewTimestamp, OpenFlags, PathFlags},
+    types::{
+        Datetime, Descriptor, DescriptorFlags, ErrorCode, NewTimestamp, OpenFlags, PathFlags,
+        filesystem_error_code,
+    },
 };
+use wasip2::io::streams::StreamError;
 
 use crate::number;
 
@@ -26,6 +30,15 @@ fn answer(workdir: &Descriptor, words: &[&str]) -> Result<String, ErrorCode> {
         }
         ["write", path, offset, length] => {
             open(path, write)?.write(&vec![0; number(length) as usize], number(offset))?.to_string()
+        }
+        ["append", path, mebibytes] => {
+            let stream = open(path, write)?.append_via_stream()?;
+            match (0..number(mebibytes)).try_for_each(|_| stream.write_zeroes(1 << 20)) {
+                Err(StreamError::LastOperationFailed(error)) => {
+                    return Err(filesystem_error_code(&error).expect("it is a file's error"));
+                }
+                written => written.map(|()| "done".into()).expect("it is open"),
+            }
         }
         ["write-to-reader", path] => open(path, read)?.write(b"x", 0)?.to_string(),
         ["truncate-as-reader", path] => {
