@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import plugins
 import report
 import runs
 import trees
@@ -19,6 +20,7 @@ GROUPS = [
     trees.small_calls,
     trees.large_calls,
     trees.from_a_component,
+    plugins.plugins,
     runs.idling,
 ]
 

@@ -14,7 +14,7 @@ pub fn bench(tools: &Tools, groups: &[&str]) -> Result<()> {
             .and_then(|()| tools.run("apt-get install --yes ripgrep bubblewrap"));
         ensure!(installed.is_ok(), "install ripgrep and bubblewrap, which are among the peers");
     }
-    tools.run("cargo build --release --workspace --lib --example read_cost")?;
+    tools.run("cargo build --release --workspace --lib --bin runyard --example read_cost")?;
 
     // The Python package as a wheel would lay it out, with the optimised module.
     let build = tools.target.join("release");
@@ -27,6 +27,11 @@ pub fn bench(tools: &Tools, groups: &[&str]) -> Result<()> {
         .arg(package.join("_native.abi3.so")))?;
 
     let mut bench = tools.command("env");
+    if groups.is_empty() || groups.contains(&"plugins") {
+        // Without rustup, building the plugin tells whether the target is there.
+        let _ = tools.run("rustup target add wasm32-wasip2");
+        bench.env("WASMTIME", tools.optimised_wasmtime()?);
+    }
     bench.arg(python).arg("tests/bench/main.py").args(groups);
     run(bench.env("PYTHONPATH", build.join("python")).env("RUNYARD_BUILD", build))
 }

@@ -103,6 +103,18 @@ impl Tools {
             .arg(format!("wasmtime-cli@{WASMTIME_CLI}")))
     }
 
+    /// The stock wasmtime CLI as a peer to measure against: a release build, with its cache.
+    pub fn optimised_wasmtime(&self) -> Result<PathBuf> {
+        let root = self.cache.join(format!("wasmtime-{WASMTIME_CLI}"));
+        let program = root.join("bin/wasmtime");
+        if !program.exists() {
+            let mut install = self.command("cargo install --locked --no-default-features --features run,cranelift,component-model,parallel-compilation,cache");
+            install.env_remove("CARGO_TARGET_DIR").arg("--root").arg(root);
+            run(install.arg(format!("wasmtime-cli@{WASMTIME_CLI}")))?;
+        }
+        Ok(program)
+    }
+
     /// Installs cargo-deny, unless one is on `PATH`: built by conda-forge, or else here.
     pub fn cargo_deny(&self) -> Result<()> {
         if self.has("cargo-deny") {
