@@ -1,6 +1,7 @@
 """The programs in `examples/python`. The tests of packaging, deepagents and Ray run the others."""
 
 from support.host import REPOSITORY
+from support.plugins import built
 
 EXAMPLES = REPOSITORY / "examples/python"
 
@@ -13,3 +14,9 @@ def test_quick_start(python):
 
 def test_async_forks(python):
     assert python(EXAMPLES / "async_forks.py") == "[False, False, True]\n"
+
+
+def test_plugin(python):
+    lines = python(EXAMPLES / "plugin.py", built("small")).splitlines()
+    assert lines[0] == "count: func(text: string) -> u32"
+    assert lines[2:] == ["2", "count: `text` must be string, not 7", "2 calls replayed"]

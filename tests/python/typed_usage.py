@@ -1,6 +1,15 @@
 """What a type checker must infer. It is checked, not run; an ignore that is not needed fails."""
 
-from runyard import AsyncProcess, AsyncSandbox, Found, Outcome, Process, Sandbox
+from runyard import (
+    AsyncPlugin,
+    AsyncProcess,
+    AsyncSandbox,
+    Found,
+    Outcome,
+    Plugin,
+    Process,
+    Sandbox,
+)
 from typing_extensions import assert_type
 
 
@@ -12,6 +21,12 @@ def blocking() -> None:
         assert_type(box.spawn(shell="ls"), Process)
         assert_type(box.spawn(shell="ls").read_bytes().stdout, bytes)
         assert_type(box.fork(), Sandbox)
+        with box.plugin("a.wasm", grants=["wasi-read", "log"], timeout=1) as words:
+            assert_type(words, Plugin)
+            assert_type(words.tools[0].name, str)
+            words.call("count", self=1, function=2)
+            assert_type(box.run_agent("coder", tools=[words, print]), str)
+        box.plugin("a.wasm", grants=["all"])  # type: ignore[list-item]
         box.shell("ls", timeot=1)  # type: ignore[call-arg]
         box.files.read(1)  # type: ignore[arg-type]
     Sandbox(network="all")  # type: ignore[arg-type]
@@ -24,5 +39,8 @@ async def awaiting() -> None:
         assert_type(await box.fork(), AsyncSandbox)
         async for output in await box.spawn(shell="ls"):
             assert_type(output.stdout, str)
+        async with await box.plugin(b"") as words:
+            assert_type(words, AsyncPlugin)
+            words.call("count")  # type: ignore[unused-coroutine]
         box.shell("ls")  # type: ignore[unused-coroutine]
     assert_type(await AsyncSandbox(), AsyncSandbox)

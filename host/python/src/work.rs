@@ -95,8 +95,9 @@ impl Work {
         Ok(())
     }
 
-    /// Ends work that was started. `done` is still called, once the work has been dropped.
-    fn cancel(&self, py: Python<'_>) {
+    /// Ends the work. If it was started, `done` is still called, once the work has been dropped.
+    pub fn cancel(&self, py: Python<'_>) {
+        drop(self.pending.take(py));
         if let Some(task) = self.started.take(py) {
             task.abort();
         }

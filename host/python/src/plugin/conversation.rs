@@ -52,7 +52,11 @@ impl Host for Caller {
 /// Call `advance` until it gives no request, then `result`. Always `close` it: until then it keeps
 /// its plugin's turn.
 #[pyclass(frozen, module = "runyard._native")]
-pub struct Conversation(Arc<State>);
+pub struct Conversation {
+    state: Arc<State>,
+    /// The latest step, which holds the run. A traceback may keep one that never began.
+    step: Mutex<Option<Py<Work>>>,
+}
 
 struct State {
     paused: Local<Run>,
@@ -66,15 +70,17 @@ impl Conversation {
         run: impl FnOnce(Arc<Relay>) -> F + Send + 'static,
     ) -> PyResult<Self> {
         let paused = Local::new(Box::pin(logged(Threads::current(py)?, run)) as Run);
-        Ok(Self(Arc::new(State { paused, ending: Mutex::default(), is_closed: false.into() })))
+        let state = State { paused, ending: Mutex::default(), is_closed: false.into() };
+        Ok(Self { state: Arc::new(state), step: Mutex::default() })
     }
 }
 
 #[pymethods]
 impl Conversation {
     /// Runs the guest up to its next request, or to its end, which gives `None`.
-    fn advance(&self, py: Python<'_>) -> PyResult<Work> {
-        let (state, mut run) = (self.0.clone(), self.0.paused.take(py).ok_or_else(elsewhere)?);
+    fn advance(&self, py: Python<'_>) -> PyResult<Py<Work>> {
+        let (state, mut run) =
+            (self.state.clone(), self.state.paused.take(py).ok_or_else(elsewhere)?);
         let step = async move {
             let inbox = Arc::default();
             let next = poll_fn(|context| {
@@ -88,7 +94,7 @@ impl Conversation {
             let next = next.await;
             Ok((state, next.map_err(|request| (request, run))))
         };
-        Ok(Work::new(step, |py, (state, next)| match next {
+        let step = Work::new(step, |py, (state, next)| match next {
             Ok(ending) => {
                 *lock(&state.ending) = Some(ending);
                 Ok(py.None())
@@ -99,12 +105,15 @@ impl Conversation {
                 }
                 request.into_py_any(py)
             }
-        }))
+        });
+        let step = Py::new(py, step)?;
+        *lock(&self.step) = Some(step.clone_ref(py));
+        Ok(step)
     }
 
     /// Returns or raises what the guest ended with.
     fn result<'py>(&self, scope: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let ending = lock(&self.0.ending).take();
+        let ending = lock(&self.state.ending).take();
         let mut failure = match ending.ok_or_else(elsewhere)? {
             Ok(result) => return value::to_python(&result, scope),
             Err(failure) => failure,
@@ -117,8 +126,12 @@ impl Conversation {
     }
 
     fn close(&self, py: Python<'_>) {
-        self.0.is_closed.store(true, Relaxed);
-        drop(self.0.paused.take(py));
+        self.state.is_closed.store(true, Relaxed);
+        drop(self.state.paused.take(py));
+        let step = lock(&self.step).take();
+        if let Some(step) = step {
+            step.get().cancel(py);
+        }
     }
 }
 
