@@ -22,7 +22,6 @@ pub struct Guest {
     pub(crate) runyard: RunyardCtx,
     pub(crate) table: ResourceTable,
     pub(crate) handles: Handles,
-    pub(crate) reach: Reach,
     pub(crate) filesystem: wasi::filesystem::State,
     pub(crate) http: wasi::http::State,
     wasi: WasiCtx,
@@ -97,7 +96,6 @@ pub(crate) fn new(
         handles: Handles::new(limits.handles),
         memory: Budget::new("of memory", limits),
         table,
-        reach,
         wasi,
     };
     let mut store = Store::new(engine, guest);
