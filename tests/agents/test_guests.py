@@ -1,6 +1,7 @@
 """What a guest is given, and what stops it."""
 
 import json
+import re
 import signal
 import subprocess
 
@@ -85,6 +86,18 @@ def test_a_crash_is_explained(host):
         box.run_agent(PROBE, "exit")
     ran = host.cli("run", PROBE, "panic")
     assert (ran.returncode, "on purpose" in ran.stderr) == (1, True)
+
+
+def test_the_error_has_a_panics_message_and_line_wherever_its_output_went(host):
+    """The probe is built without WASI's streams in `std`, so its panic goes to the log."""
+    source = (GUESTS.parent / "src/probe.rs").read_text()
+    line = source[: source.index('panic!("on purpose")')].count("\n") + 1
+    told = rf"(?s)last words.*probe.rs:{line}:\d+:\non purpose"
+    with pytest.raises(CallError, match=told):
+        AgentBox(host).run_agent(PROBE, "panic", max_printed=1)
+    as_plugin = "plugin", "call", PROBE, "run", '{"task": "panic"}'
+    for command in ("run", PROBE, "panic"), as_plugin:
+        assert re.search(told, json.loads(host.cli(*command, "--json").stdout)["error"]["message"])
 
 
 @pytest.mark.parametrize(

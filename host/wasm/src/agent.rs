@@ -179,9 +179,9 @@ impl Agent {
             agent.call_run(&mut store, task).await
         };
         let returned = limits.timed(&self.ticker, run).await;
-        let (printed, dropped_bytes) = printed.finish();
-        let unseen = if options.on_print.is_none() { printed.as_str() } else { "" };
-        let result = returned?.map_err(|error| crash::explain(error, unseen, &limits))?;
+        let (last_words, (printed, dropped_bytes)) = (printed.last_words(), printed.finish());
+        let result =
+            returned?.map_err(|error| crash::explain(error, &last_words, store.data(), &limits))?;
         store.data().backend().finish(&result)?;
         Ok(Finished { result, printed, dropped_bytes })
     }

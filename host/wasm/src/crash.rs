@@ -3,13 +3,18 @@
 use wasmtime::{Trap, WasmBacktrace};
 use wasmtime_wasi::I32Exit;
 
-use crate::{Error, limits::Limits};
+use crate::{Error, Guest, limits::Limits};
 
 /// How many frames of a crashed guest's stack are named.
 const FRAMES: usize = 8;
 
-/// The error in plain words. `unseen` is what the guest printed, unless the user has seen that.
-pub(crate) fn explain(error: wasmtime::Error, unseen: &str, limits: &Limits) -> Error {
+/// The error in plain words. `printed` is the end of what the guest printed.
+pub(crate) fn explain(
+    error: wasmtime::Error,
+    printed: &str,
+    guest: &Guest,
+    limits: &Limits,
+) -> Error {
     let error = match error.downcast::<Error>() {
         Ok(own) => return own,
         Err(error) => error,
@@ -30,9 +35,12 @@ pub(crate) fn explain(error: wasmtime::Error, unseen: &str, limits: &Limits) -> 
         message += &format!("\n    in {function:.200}");
     }
     // A panic's message or a traceback comes last.
-    if !unseen.trim().is_empty() {
-        let start = unseen.ceil_char_boundary(unseen.len().saturating_sub(2000));
-        message += &format!("\nIt last printed:\n{}", unseen[start..].trim_end());
+    if !printed.trim().is_empty() {
+        message += &format!("\nIt last printed:\n{}", printed.trim_end());
+    }
+    // A Rust guest that is built without WASI has only the log to tell of a panic.
+    if let Some(logged) = &guest.runyard.just_logged {
+        message += &format!("\nIt last logged:\n{}", logged.trim_end());
     }
     Error::Trapped(message)
 }

@@ -2,14 +2,15 @@
 
 use std::fmt;
 
-use runyard_sandbox::Sandbox;
+use runyard_sandbox::{Sandbox, call::Call};
 use wasmtime::component::{HasData, Linker, ResourceTable};
 
 use crate::{
-    AgentOptions,
-    backend::Backend,
+    AgentOptions, Result,
+    backend::{Answer, Backend},
     bindings,
     limits::{Budget, Limits, Role},
+    printed::LAST_WORDS,
 };
 
 /// Runyard's part of a store's data: the sandbox that answers one guest's calls.
@@ -17,6 +18,8 @@ pub struct RunyardCtx {
     pub(crate) backend: Backend,
     /// The options and results that the host holds behind the guest's handles.
     pub(crate) held: Budget,
+    /// The message of the guest's last call, if that was `log.info`, granted or not.
+    pub(crate) just_logged: Option<String>,
 }
 
 impl RunyardCtx {
@@ -27,7 +30,15 @@ impl RunyardCtx {
     }
 
     pub(crate) fn with_backend(backend: Backend, limits: &Limits) -> Self {
-        Self { backend, held: Budget::new("behind its handles", limits) }
+        Self { backend, held: Budget::new("behind its handles", limits), just_logged: None }
+    }
+
+    pub(crate) async fn call(&mut self, call: Call) -> Result<Answer> {
+        self.just_logged = match &call {
+            Call::LogInfo { message } => Some(format!("{message:.LAST_WORDS$}")),
+            _ => None,
+        };
+        self.backend.call(call).await
     }
 }
 

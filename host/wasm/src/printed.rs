@@ -20,6 +20,9 @@ use crate::{AgentOptions, limits::Limits, options::OnPrint};
 /// How many different notices one call shows.
 const MAX_NOTICES: usize = 8;
 
+/// How many bytes are remembered to explain a crash.
+pub(crate) const LAST_WORDS: usize = 2000;
+
 /// A stream that never fails or blocks, so that printing too much does not change what a guest does.
 #[derive(Clone)]
 pub(crate) struct Printed(Arc<Mutex<Capture>>);
@@ -29,6 +32,8 @@ struct Capture {
     /// How much of `kept` has been passed to `on_print`.
     shown: usize,
     dropped: u64,
+    /// The last bytes, whether or not they were kept.
+    tail: Vec<u8>,
     limit: usize,
     on_print: Option<OnPrint>,
     notices: Vec<String>,
@@ -37,8 +42,8 @@ struct Capture {
 impl Printed {
     pub fn new(options: &AgentOptions, limits: &Limits) -> Self {
         let (limit, on_print) = (limits.printed, options.on_print.clone());
-        let (kept, notices) = Default::default();
-        let capture = Capture { kept, shown: 0, dropped: 0, limit, on_print, notices };
+        let (kept, tail, notices) = Default::default();
+        let capture = Capture { kept, shown: 0, dropped: 0, tail, limit, on_print, notices };
         Self(Arc::new(Mutex::new(capture)))
     }
 
@@ -48,12 +53,9 @@ impl Printed {
         let end = capture.kept.len();
         capture.show(end);
         capture.shown = 0;
-        let mut text = String::from_utf8_lossy(&take(&mut capture.kept)).into_owned();
-        for notice in take(&mut capture.notices) {
-            let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-            text += &format!("{gap}{notice}\n");
-        }
-        (text, take(&mut capture.dropped))
+        let kept = take(&mut capture.kept);
+        capture.tail.clear();
+        (text(&kept, &take(&mut capture.notices)), take(&mut capture.dropped))
     }
 
     /// Adds a line of the host's own, however much the guest has printed.
@@ -69,8 +71,17 @@ impl Printed {
         }
     }
 
+    /// The end of what was printed since the last [`finish`](Self::finish), even past the cap.
+    pub fn last_words(&self) -> String {
+        let capture = self.capture();
+        text(&capture.tail, &capture.notices)
+    }
+
     fn append(&self, bytes: &[u8]) {
         let mut capture = self.capture();
+        capture.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(LAST_WORDS)..]);
+        let excess = capture.tail.len().saturating_sub(LAST_WORDS);
+        capture.tail.drain(..excess);
         let start = capture.kept.len();
         let (kept, dropped) = bytes.split_at(bytes.len().min(capture.limit - start));
         capture.kept.extend_from_slice(kept);
@@ -83,6 +94,15 @@ impl Printed {
     fn capture(&self) -> MutexGuard<'_, Capture> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn text(printed: &[u8], notices: &[String]) -> String {
+    let mut text = String::from_utf8_lossy(printed).into_owned();
+    for notice in notices {
+        let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+        text += &format!("{gap}{notice}\n");
+    }
+    text
 }
 
 impl Capture {

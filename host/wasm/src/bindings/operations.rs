@@ -10,7 +10,7 @@ macro_rules! operations {
                 $($param: $type),*
             ) -> Result<Result<$output, Error>> {
                 let call = call::Call::$variant { $($param: $param.convert(self)?),* };
-                match self.ctx.backend.call(call).await? {
+                match self.ctx.call(call).await? {
                     Ok(call::Reply::$variant(output)) => output.convert(self).map(Ok),
                     Ok(_) => unreachable!("each call is answered with its own reply"),
                     Err(error) => error.convert(self).map(Err),

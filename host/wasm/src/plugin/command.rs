@@ -88,19 +88,19 @@ impl Plugin {
             wasi.stderr(AsyncStdoutStream::new(BUFFER, stream));
         }
         let (mut store, export) = (loaded.store(wasi.build(), &printed), loaded.export(entry)?);
-        let run = async {
-            let instance = loaded.linked.instantiate_async(&mut store).await?;
-            let run = instance.get_typed_func::<(), (Result<(), ()>,)>(&mut store, export)?;
-            run.call_async(&mut store, ()).await
-        };
         let exit = async {
+            let run = async {
+                let instance = loaded.linked.instantiate_async(&mut store).await?;
+                let run = instance.get_typed_func::<(), (Result<(), ()>,)>(&mut store, export)?;
+                run.call_async(&mut store, ()).await
+            };
             let ended = limits.timed(&loaded.ticker, run).await;
-            let (printed, _) = printed.finish();
+            let (last_words, _) = (printed.last_words(), printed.finish());
             match ended? {
                 Ok((result,)) => Ok(result.is_err().into()),
                 Err(error) => match error.downcast_ref() {
                     Some(I32Exit(code)) => Ok(*code as u8),
-                    None => Err(crash::explain(error, &printed, limits)),
+                    None => Err(crash::explain(error, &last_words, store.data(), limits)),
                 },
             }
         };

@@ -37,6 +37,10 @@ impl Instance {
         Self { store, instance: None, functions, printed }
     }
 
+    pub fn guest(&self) -> &Guest {
+        self.store.data()
+    }
+
     pub fn handles(&self) -> &Handles {
         &self.store.data().handles
     }

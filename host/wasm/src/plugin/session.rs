@@ -113,10 +113,11 @@ impl Session {
         let fresh = || Instance::new(&self.loaded, slot.last_handle);
         let mut instance = slot.instance.take().unwrap_or_else(fresh);
         let answered = limits.timed(ticker, instance.answer(&self.loaded, request)).await;
-        let (printed, _) = instance.printed.finish();
+        let (last_words, _) = (instance.printed.last_words(), instance.printed.finish());
         slot.last_handle = instance.handles().last;
-        let answered =
-            answered.and_then(|it| it.map_err(|it| crash::explain(it, &printed, limits)));
+        let answered = answered.and_then(|it| {
+            it.map_err(|it| crash::explain(it, &last_words, instance.guest(), limits))
+        });
         match answered {
             Ok(answer) => {
                 slot.instance = Some(instance);
