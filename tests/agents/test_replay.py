@@ -131,3 +131,10 @@ def test_composing_does_not_overwrite_the_agent(host):
     (host.workspace / "a.wasm").write_bytes(RELAY.read_bytes())
     assert host.cli("compose", "a.wasm", "-o", "./a.wasm").returncode == 1
     assert (host.workspace / "a.wasm").read_bytes() == RELAY.read_bytes()
+
+
+def test_composing_what_imports_nothing_of_ours_says_so(host):
+    first = host.cli("compose", RELAY, "-o", "once.wasm", check=True).stdout
+    assert "imports nothing" not in first and """--invoke 'run("TASK")' once.wasm""" in first
+    again = host.cli("compose", "once.wasm", "-o", "twice.wasm", check=True).stdout
+    assert "once.wasm imports nothing from runyard:sandbox" in again

@@ -10,6 +10,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use wasm_encoder::{ComponentSection, CustomSection};
+use wit_parser::{PackageMetadata, Resolve};
 
 use crate::{
     tools::{Tools, run},
@@ -17,9 +19,10 @@ use crate::{
 };
 
 /// Each component, as cargo names it and where it is committed.
-const BUILT: [(&str, &str); 7] = [
+const BUILT: [(&str, &str); 8] = [
     ("coder.wasm", "host/wasm/agents/coder.wasm"),
     ("embedded.wasm", "examples/embedding/agent.wasm"),
+    ("profile_csv.wasm", EXAMPLE_PLUGIN),
     ("provider.wasm", "host/wasm/agents/provider.wasm"),
     ("runner.wasm", "host/wasm/agents/runner.wasm"),
     ("examples/conformance.wasm", "tests/guests/built/conformance.wasm"),
@@ -27,13 +30,24 @@ const BUILT: [(&str, &str); 7] = [
     ("examples/relay.wasm", "tests/guests/built/relay.wasm"),
 ];
 
-const SOURCES: [&str; 13] = [
+/// It gets the doc comments of the WIT beside it, as `runyard plugin document` would give it.
+const EXAMPLE_PLUGIN: &str = "examples/profile-csv/profile-csv.wasm";
+
+/// A library of the Python SDK, as text and as it is committed.
+const HASH_SEED: (&str, &str) =
+    ("guest-sdk/python/hash_seed.wat", "guest-sdk/python/runyard_guest/_hash_seed.abi3.so.in");
+
+const SOURCES: [&str; 17] = [
     "examples/embedding/guest",
     "examples/embedding/orders.wit",
+    "examples/profile-csv/Cargo.toml",
+    "examples/profile-csv/src",
+    "examples/profile-csv/wit",
     "guest-sdk/Cargo.lock",
     "guest-sdk/Cargo.toml",
     "guest-sdk/coder",
     "guest-sdk/provider",
+    HASH_SEED.0,
     "guest-sdk/runner",
     "guest-sdk/rust/Cargo.toml",
     "guest-sdk/rust/src",
@@ -54,13 +68,31 @@ pub fn build(tools: &Tools) -> Result<()> {
         .status()?;
     ensure!(status.success(), "the guests do not build");
     for (name, path) in BUILT {
-        let bytes = fs::read(target.join(TARGET).join("release").join(name))?;
-        // Cargo rebuilds the host if a file that it embeds is so much as touched.
-        if fs::read(root.join(path)).ok().as_ref() != Some(&bytes) {
-            fs::write(root.join(path), bytes).context(path)?;
+        let mut bytes = fs::read(target.join(TARGET).join("release").join(name))?;
+        if path == EXAMPLE_PLUGIN {
+            document(&mut bytes, &root.join(path).with_file_name("wit"))?;
         }
+        save(root, path, bytes)?;
     }
+    save(root, HASH_SEED.1, wat::parse_file(root.join(HASH_SEED.0))?)?;
     fs::write(root.join(RECORD), record(root)?).context(RECORD)
+}
+
+fn document(component: &mut Vec<u8>, wit: &Path) -> Result<()> {
+    let mut resolve = Resolve::new();
+    let (package, _) = resolve.push_dir(wit)?;
+    let data = PackageMetadata::extract(&resolve, package).encode()?.into();
+    CustomSection { name: PackageMetadata::SECTION_NAME.into(), data }
+        .append_to_component(component);
+    Ok(())
+}
+
+/// Cargo rebuilds the host if a file that it embeds is so much as touched.
+fn save(root: &Path, path: &'static str, bytes: Vec<u8>) -> Result<()> {
+    if fs::read(root.join(path)).ok().as_ref() != Some(&bytes) {
+        fs::write(root.join(path), bytes).context(path)?;
+    }
+    Ok(())
 }
 
 /// Fails if the sources or the built files have changed since they were last built.
@@ -106,7 +138,7 @@ fn record(root: &Path) -> Result<String> {
     }
     let mut record =
         format!("# Written by `cargo xtask guests`.\n{} sources\n", sources.finalize());
-    for (_, path) in BUILT {
+    for (_, path) in BUILT.into_iter().chain([HASH_SEED]) {
         record += &format!("{} {path}\n", blake3::hash(&fs::read(root.join(path)).context(path)?));
     }
     Ok(record)

@@ -50,7 +50,7 @@ impl Backend {
             Some((_, path)) => Self::trace(&path),
             None => Self::server().unwrap_or_else(|| {
                 fail(
-                    "nothing answers this agent's calls. Run wasmtime under `runyard serve --`, or \
+                    "nothing answers this component's calls. Run wasmtime under `runyard serve --`, or \
                      give it `--dir . --env RUNYARD_TRACE=FILE`",
                 )
             }),
@@ -61,7 +61,11 @@ impl Backend {
         let Some(bytes) = wasi::read_file(path) else {
             fail(&format!("cannot read {path}. Give wasmtime its folder with --dir"))
         };
-        Self::Trace(Script::parse(&bytes).unwrap_or_else(|fault| fail(&format!("{path}: {fault}"))))
+        let mut script =
+            Script::parse(&bytes).unwrap_or_else(|fault| fail(&format!("{path}: {fault}")));
+        // The provider cannot see a plugin being called, or returning.
+        script.calls.retain(|step| !step.method.starts_with("plugin."));
+        Self::Trace(script)
     }
 
     fn server() -> Option<Self> {
@@ -78,6 +82,7 @@ impl Backend {
         match self {
             Self::Trace(script) => match script.play(method, &params) {
                 Ok(step) => step.answer,
+                Err(how) if script.is_of_plugin => fail(&how),
                 Err(how) => fail(&format!("{how}\nThe trace's task is {:?}", script.task)),
             },
             Self::Server { mark, requests, replies } => {

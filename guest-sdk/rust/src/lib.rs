@@ -1,4 +1,4 @@
-//! Write Runyard agents in Rust.
+//! Write Runyard agents in Rust, and plugins that use the sandbox.
 //!
 //! ```no_run
 //! use runyard_guest::{files, packages, process::{self, Program}};
@@ -16,6 +16,9 @@
 //!
 //! Build the crate as a `cdylib` for `wasm32-wasip2`. Each module is an interface of the WIT, with
 //! plain structs in place of its resources. Every type has the serde encoding that traces use.
+//!
+//! A plugin leaves out [`agent!`], and exports a world of its own with `wit_bindgen::generate!`. It
+//! then imports only those interfaces that it calls.
 
 #[macro_use]
 mod encoding;
@@ -30,6 +33,14 @@ pub use interfaces::*;
 /// The result of a call to the sandbox.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Sends a panic's message to the log on `wasm32-unknown-unknown`, which has no standard error.
+/// [`agent!`] calls this, and a plugin may.
+pub fn log_panics() {
+    if cfg!(target_os = "unknown") {
+        std::panic::set_hook(Box::new(|panic| drop(log::info(&panic.to_string()))));
+    }
+}
+
 /// Makes a function `fn(&str) -> Result<String, E>` the component's `run`. `E` is anything that
 /// can be displayed.
 #[macro_export]
@@ -40,7 +51,7 @@ macro_rules! agent {
 
             impl $crate::bindings::Guest for RunyardAgent {
                 fn run(task: String) -> ::std::result::Result<String, String> {
-                    $crate::bindings::log_panics();
+                    $crate::log_panics();
                     $run(&task).map_err(|error| format!("{error:#}"))
                 }
             }
@@ -58,12 +69,5 @@ pub mod bindings {
         world: "agent",
         pub_export_macro: true,
         default_bindings_module: "::runyard_guest::bindings",
-    }
-
-    /// Without WASI there is no standard error, and a panic would leave no word of its cause.
-    pub fn log_panics() {
-        if cfg!(target_os = "unknown") {
-            std::panic::set_hook(Box::new(|panic| drop(crate::log::info(&panic.to_string()))));
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! Making an agent runnable by the stock wasmtime CLI.
+//! Making an agent or a plugin runnable by the stock wasmtime CLI.
 
 use std::path::Path;
 
@@ -12,7 +12,8 @@ const PROVIDER: &[u8] = include_bytes!("../agents/provider.wasm");
 
 /// A built-in agent or a component file, with a provider plugged into its `runyard:sandbox`
 /// imports, so that it needs only WASI. The provider answers from the trace that `RUNYARD_TRACE`
-/// names, or else forwards to the `runyard serve` that started the runtime.
+/// names, or else forwards to the `runyard serve` that started the runtime. A component
+/// with no such import comes back unchanged.
 pub fn compose(source: impl AsRef<Path>) -> Result<Vec<u8>> {
     let source = source.as_ref();
     plug(&source::read(source, Trust::of_user)?).map_err(|fault| {

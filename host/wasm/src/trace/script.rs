@@ -15,7 +15,6 @@ pub struct Script {
     /// The task that the agent was given.
     pub task: String,
     /// Whether it has the calls of a plugin, and not the run of an agent.
-    #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub is_of_plugin: bool,
     ignore_log: bool,
     /// The calls that are still to come.
