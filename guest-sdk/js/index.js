@@ -19,7 +19,21 @@ export function agent(work) {
       return await work(task);
     } catch (error) {
       if (error instanceof RunyardError) throw error.message;
-      throw error instanceof Error ? `${error}\n${error.stack}` : String(error);
+      throw error instanceof Error ? `${error}\n${inSources(error.stack ?? "")}` : String(error);
     }
   };
+}
+
+/**
+ * A stack with the bundle's lines replaced by the sources', from the table of `bundle.config.js`.
+ * @param {string} stack
+ */
+function inSources(stack) {
+  /** @type {{file: string, lines: string[]} | undefined} */
+  const origins = Reflect.get(globalThis, "runyardOrigins");
+  return stack.replace(/@(.*):(\d+):\d+$/gm, (frame, path, line) => {
+    const isBundled = origins && path.split("/").pop() === origins.file;
+    const origin = isBundled && origins.lines[line - 1];
+    return origin ? `@${origin}` : frame;
+  });
 }

@@ -1,7 +1,8 @@
 //! Lists the files under `templates/` for `runyard new` to embed.
 //!
 //! The templates reach the WIT and the SDKs by links, which `cargo package` follows. It leaves out
-//! a folder that holds a `Cargo.toml` and obeys a `.gitignore`, so those go by other names.
+//! a folder that holds a `Cargo.toml` and obeys a `.gitignore`, so those files, and any that
+//! would be ignored, go by other names.
 #![expect(clippy::disallowed_methods, reason = "a build reads its own sources")]
 
 use std::{env, fmt::Write, fs, io, path::Path};
@@ -15,7 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let name = source.replacen("templates/", "", 1).replace("/dot-", "/.");
         let name = name.trim_end_matches(".in");
         let content =
-            format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {source:?}))");
+            format!("include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {source:?}))");
         writeln!(table, "({name:?}, {content}),")?;
     }
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("templates.rs"), format!("&[{table}]"))?)

@@ -11,6 +11,8 @@ import wit_world
 from componentize_py_types import Err
 from wit_world.imports import types
 
+from ._checks import check
+
 T = TypeVar("T")
 
 
@@ -31,7 +33,9 @@ def agent(function: Callable[[str], str]) -> type[wit_world.WitWorld]:
     class WitWorld(wit_world.WitWorld):
         def run(self, task: str) -> str:
             try:
-                return function(task)
+                answer = function(task)
+                check("the agent's answer", answer, str)
+                return answer
             except Error as error:
                 reason = str(error)
             except Exception:

@@ -21,6 +21,7 @@ from dataclasses import dataclass
 from wit_world.imports import files as _raw
 
 from ._calls import configured, raising, unpack
+from ._checks import U32, U64, checked
 
 Kind = _raw.Kind
 Entry = _raw.Entry
@@ -46,8 +47,8 @@ class Edit(_raw.Edit):
     """One exact replacement."""
 
     occurrences: _raw.Occurrences = _raw.Occurrences.ONLY
-    start_line: int | None = None
-    end_line: int | None = None
+    start_line: U64 | None = None
+    end_line: U64 | None = None
 
 
 Found = _raw.Found
@@ -63,36 +64,41 @@ def workdir() -> str:
         return _raw.workdir()
 
 
+@checked
 def stat(path: str) -> _raw.Entry:
     """Describes what a path leads to, following links."""
     with raising():
         return _raw.stat(path)
 
 
+@checked
 def read_text(path: str) -> _raw.Text:
     """Reads a whole text file. Fails with `not-text` or `too-large`."""
     with raising():
         return _raw.read_text(path)
 
 
+@checked
 def read_bytes(path: str) -> bytes:
     """Reads a whole file. Fails with `too-large`."""
     with raising():
         return _raw.read_bytes(path)
 
 
-def read_range(path: str, offset: int, length: int) -> bytes:
+@checked
+def read_range(path: str, offset: U64, length: U64) -> bytes:
     """Reads up to `length` bytes from byte `offset` on. Fails with `too-large`."""
     with raising():
         return _raw.read_range(path, offset, length)
 
 
+@checked
 def read_page(
     path: str,
     *,
-    offset: int | None = None,
-    limit: int | None = None,
-    max_binary: int | None = None,
+    offset: U64 | None = None,
+    limit: U64 | None = None,
+    max_binary: U64 | None = None,
     keep_bom: bool | None = None,
     omit_notice: bool | None = None,
 ) -> _raw.Page:
@@ -123,24 +129,28 @@ def read_page(
         return _raw.read_page(path, options)
 
 
+@checked
 def write_text(path: str, content: str) -> None:
     """Creates or overwrites a file with UTF-8 text."""
     with raising():
         _raw.write_text(path, content)
 
 
+@checked
 def write_bytes(path: str, content: bytes) -> None:
     """Creates or overwrites a file."""
     with raising():
         _raw.write_bytes(path, content)
 
 
+@checked
 def create(path: str, content: str) -> None:
     """Creates a file with UTF-8 text. Fails with `already-exists`."""
     with raising():
         _raw.create(path, content)
 
 
+@checked
 def make_directory(path: str) -> None:
     """Makes a folder and its parents, unless it is there. A file in its place is
     `already-exists`.
@@ -149,7 +159,8 @@ def make_directory(path: str) -> None:
         _raw.make_directory(path)
 
 
-def replace(path: str, edits: builtins.list[_raw.Edit]) -> int:
+@checked
+def replace(path: str, edits: builtins.list[_raw.Edit]) -> U64:
     """Applies edits in order, all or none, and returns how many occurrences were replaced. No
     other byte changes. Fails with `no-match`, `ambiguous`, `not-text`, `too-large` or, for
     an empty `old_text`, `invalid-input`.
@@ -158,12 +169,14 @@ def replace(path: str, edits: builtins.list[_raw.Edit]) -> int:
         return _raw.replace(path, edits)
 
 
+@checked
 def move(source: str, destination: str, overwrite: bool = False) -> None:
     """Moves a file, link or folder. Without `overwrite`, fails with `already-exists`."""
     with raising():
         _raw.move(source, destination, overwrite)
 
 
+@checked
 def delete(path: str, recursive: bool = False) -> None:
     """Deletes a file, or a link and not its target. A folder needs `recursive`, or the call
     fails with `is-directory`.
@@ -172,13 +185,15 @@ def delete(path: str, recursive: bool = False) -> None:
         _raw.delete(path, recursive)
 
 
+@checked
 def list(path: str) -> builtins.list[_raw.Entry]:
     """Lists a folder, sorted by name. Links in it are not followed."""
     with raising():
         return _raw.list(path)
 
 
-def list_entries(path: str, *, max_results: int | None = None) -> Listing:
+@checked
+def list_entries(path: str, *, max_results: U64 | None = None) -> Listing:
     """Lists a folder as `list` does, up to a number of entries.
 
     `max_results`: How many entries to return at most.
@@ -187,15 +202,16 @@ def list_entries(path: str, *, max_results: int | None = None) -> Listing:
         return unpack(Listing, _raw.list_entries(path, options))
 
 
+@checked
 def find(
     pattern: str,
     *,
     path: str | None = None,
-    max_results: int | None = None,
+    max_results: U64 | None = None,
     ignore_case: bool | None = None,
     glob: str | None = None,
     regex: bool | None = None,
-    context: int | None = None,
+    context: U32 | None = None,
 ) -> _raw.Found:
     """Finds the files whose path below the search's folder matches a regular expression.
 
@@ -226,15 +242,16 @@ def find(
         return _raw.find(pattern, options)
 
 
+@checked
 def glob(
     pattern: str,
     *,
     path: str | None = None,
-    max_results: int | None = None,
+    max_results: U64 | None = None,
     ignore_case: bool | None = None,
     glob: str | None = None,
     regex: bool | None = None,
-    context: int | None = None,
+    context: U32 | None = None,
 ) -> _raw.Found:
     """Finds the files that match a glob. Without a slash it matches a name at any depth.
 
@@ -265,15 +282,16 @@ def glob(
         return _raw.glob(pattern, options)
 
 
+@checked
 def grep(
     pattern: str,
     *,
     path: str | None = None,
-    max_results: int | None = None,
+    max_results: U64 | None = None,
     ignore_case: bool | None = None,
     glob: str | None = None,
     regex: bool | None = None,
-    context: int | None = None,
+    context: U32 | None = None,
 ) -> _raw.Hits:
     """Finds the lines that hold a pattern. Binary files and `.git` are skipped.
 
@@ -304,12 +322,14 @@ def grep(
         return _raw.grep(pattern, options)
 
 
+@checked
 def upload(files: builtins.list[_raw.File]) -> builtins.list[_raw.Transfer]:
     """Writes several files, with an outcome for each in the same order."""
     with raising():
         return _raw.upload(files)
 
 
+@checked
 def download(paths: builtins.list[str]) -> builtins.list[_raw.Transfer]:
     """Reads several files, with an outcome for each in the same order."""
     with raising():

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from wit_world.imports import interpreter as _raw
 
 from ._calls import configured, raising, unpack
+from ._checks import U64, checked
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Cell:
     """What the sandbox has to say: why it restarted, or a host that was refused."""
 
 
-def run(code: str, *, timeout_ms: int | None = None, max_output: int | None = None) -> Cell:
+@checked
+def run(code: str, *, timeout_ms: U64 | None = None, max_output: U64 | None = None) -> Cell:
     """Runs a cell. Top-level `await` works. An exception is in the result, not an `error`.
 
     `timeout_ms`: The time limit in milliseconds, or 0 for none. It interrupts the cell and

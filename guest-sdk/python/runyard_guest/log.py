@@ -4,8 +4,10 @@
 from wit_world.imports import log as _raw
 
 from ._calls import raising
+from ._checks import checked
 
 
+@checked
 def info(message: str) -> None:
     """Shows a line of progress. The host treats it as plain text."""
     with raising():

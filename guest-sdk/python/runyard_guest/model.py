@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from wit_world.imports import model as _raw
 
 from ._calls import configured, raising, unpack
+from ._checks import U32, U64, checked
 
 ToolCall = _raw.ToolCall
 
@@ -30,17 +31,18 @@ class Completion:
     """The next message."""
     finish_reason: str
     """Why the model stopped, such as `stop`, `tool_calls` or `length`."""
-    input_tokens: int
+    input_tokens: U64
     """The tokens that the request used."""
-    output_tokens: int
+    output_tokens: U64
     """The tokens that the reply used."""
 
 
+@checked
 def chat(
     messages: list[_raw.Message],
     *,
     tools: list[_raw.Tool] | None = None,
-    max_tokens: int | None = None,
+    max_tokens: U32 | None = None,
     temperature: float | None = None,
 ) -> Completion:
     """Asks for the next message. With no model set up, the call is `denied`. Other failures

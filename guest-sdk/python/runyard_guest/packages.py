@@ -9,17 +9,19 @@ import builtins
 from wit_world.imports import packages as _raw
 
 from ._calls import configured, raising
+from ._checks import U64, checked
 
 Package = _raw.Package
 
 
+@checked
 def add(
     requirements: builtins.list[str],
     *,
     requirement_files: builtins.list[str] | None = None,
     wheels_only: bool | None = None,
     upgrade: bool | None = None,
-    timeout_ms: int | None = None,
+    timeout_ms: U64 | None = None,
 ) -> builtins.list[_raw.Package]:
     """Installs requirements such as `pandas>=2`, and returns the packages that are new or
     changed. An option in place of a name is `invalid-input`; a failure has the code
@@ -46,6 +48,7 @@ def add(
         return _raw.add(requirements, options)
 
 
+@checked
 def remove(names: builtins.list[str]) -> builtins.list[_raw.Package]:
     """Removes packages by name, and returns those that were there."""
     with raising():

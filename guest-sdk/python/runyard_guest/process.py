@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from wit_world.imports import process as _raw
 
 from ._calls import configured, raising, unpack
+from ._checks import S32, U32, U64, checked
 
 Program = _raw.Program
 File = _raw.Program_File
@@ -28,19 +29,19 @@ class Outcome:
     """Standard output as UTF-8, with a marker where bytes were dropped."""
     stderr: str
     """Standard error, likewise."""
-    exit_code: int
+    exit_code: S32
     """The exit code, minus the signal's number if one killed it, or 124 after a timeout."""
     timed_out: bool
     """Whether the time limit ended it."""
     truncated: bool
     """Whether any output was dropped."""
-    dropped_bytes: int
+    dropped_bytes: U64
     """How many bytes were dropped from both streams."""
     limit: str | None
     """The limit that ended it: `time`, `memory`, `processes`, `disk` or `lifetime`."""
     notices: list[str]
     """What the sandbox has to say: the limit that was hit, or a host that was refused."""
-    duration_ms: int
+    duration_ms: U64
     """How long it ran, in milliseconds."""
 
 
@@ -48,6 +49,7 @@ TextOutput = _raw.TextOutput
 ByteOutput = _raw.ByteOutput
 
 
+@checked
 def run(
     program: _raw.Program,
     *,
@@ -55,8 +57,8 @@ def run(
     input: bytes | None = None,
     env: list[tuple[str, str]] | None = None,
     cwd: str | None = None,
-    timeout_ms: int | None = None,
-    max_output: int | None = None,
+    timeout_ms: U64 | None = None,
+    max_output: U64 | None = None,
     merge_output: bool | None = None,
     lossless: bool | None = None,
 ) -> Outcome:
@@ -98,6 +100,7 @@ def run(
         return unpack(Outcome, _raw.run(program, options))
 
 
+@checked
 def spawn(
     program: _raw.Program,
     *,
@@ -105,11 +108,11 @@ def spawn(
     input: bytes | None = None,
     env: list[tuple[str, str]] | None = None,
     cwd: str | None = None,
-    timeout_ms: int | None = None,
-    max_output: int | None = None,
+    timeout_ms: U64 | None = None,
+    max_output: U64 | None = None,
     merge_output: bool | None = None,
     lossless: bool | None = None,
-) -> int:
+) -> U32:
     """Starts a program in the background and returns its handle. Without `input`, its standard
     input stays open. An unknown handle is `not-found` in the calls below.
 
@@ -148,31 +151,36 @@ def spawn(
         return _raw.spawn(program, options)
 
 
-def read_text(handle: int, wait_ms: int) -> _raw.TextOutput:
+@checked
+def read_text(handle: U32, wait_ms: U64) -> _raw.TextOutput:
     """Takes unread output, waiting up to `wait_ms` for some."""
     with raising():
         return _raw.read_text(handle, wait_ms)
 
 
-def read_bytes(handle: int, wait_ms: int) -> _raw.ByteOutput:
+@checked
+def read_bytes(handle: U32, wait_ms: U64) -> _raw.ByteOutput:
     """Takes unread output as bytes, waiting up to `wait_ms` for some."""
     with raising():
         return _raw.read_bytes(handle, wait_ms)
 
 
-def write(handle: int, data: bytes) -> None:
+@checked
+def write(handle: U32, data: bytes) -> None:
     """Writes to the process's standard input. If that is closed, the code is `closed`."""
     with raising():
         _raw.write(handle, data)
 
 
-def close_input(handle: int) -> None:
+@checked
+def close_input(handle: U32) -> None:
     """Ends the process's standard input."""
     with raising():
         _raw.close_input(handle)
 
 
-def wait(handle: int, wait_ms: int | None = None) -> Outcome | None:
+@checked
+def wait(handle: U32, wait_ms: U64 | None = None) -> Outcome | None:
     """Waits for the process to exit, and returns none if `wait_ms` passes first. The outcome
     holds the output that is still unread.
     """
@@ -181,7 +189,8 @@ def wait(handle: int, wait_ms: int | None = None) -> Outcome | None:
         return None if found is None else unpack(Outcome, found)
 
 
-def kill(handle: int) -> Outcome:
+@checked
+def kill(handle: U32) -> Outcome:
     """Ends the process and everything it started."""
     with raising():
         return unpack(Outcome, _raw.kill(handle))

@@ -6,6 +6,7 @@ import builtins
 from wit_world.imports import tools as _raw
 
 from ._calls import raising
+from ._checks import checked
 
 ToolInfo = _raw.ToolInfo
 
@@ -16,6 +17,7 @@ def list() -> builtins.list[_raw.ToolInfo]:
         return _raw.list()
 
 
+@checked
 def call(name: str, arguments: str) -> str:
     """Calls a tool with a JSON object of named arguments, and returns its result as JSON.
 

@@ -52,7 +52,8 @@ impl Module<'_> {
              from dataclasses import dataclass, field\n\
              from wit_world.imports import {name} as _raw\n\
              from wit_world.imports import types as _types\n\
-             {others}from ._calls import configured, raising, unpack\n{}{}",
+             {others}from ._calls import configured, raising, unpack\n\
+             from ._checks import S32, S64, U32, U64, checked\n{}{}",
             docstring(doc),
             each(types, |named| self.declare(named)),
             each(functions, |function| self.define(function)),
@@ -63,7 +64,10 @@ impl Module<'_> {
         match ty {
             Type::Unit => "None".into(),
             Type::Bool => "bool".into(),
-            Type::U32 | Type::U64 | Type::S32 | Type::S64 => "int".into(),
+            Type::U32 => "U32".into(),
+            Type::U64 => "U64".into(),
+            Type::S32 => "S32".into(),
+            Type::S64 => "S64".into(),
             Type::F64 => "float".into(),
             Type::String => "str".into(),
             Type::Bytes => "bytes".into(),
@@ -159,7 +163,8 @@ impl Module<'_> {
             Type::Option(_) => format!("found = {call}; return {}", self.unpack(output, "found")),
             _ => format!("return {}", self.unpack(output, &call)),
         };
-        let head = format!("def {name}({}) -> {}", params.join(", "), self.spell(output));
+        let checked = when(!params.is_empty(), "@checked\n");
+        let head = format!("{checked}def {name}({}) -> {}", params.join(", "), self.spell(output));
         block(&head, &doc, &format!("with {contexts}:\n    {body}\n"))
     }
 

@@ -12,16 +12,19 @@ use serde_json::json;
 
 use super::Context;
 
-/// Each file of each template, by its path, which begins with the language.
-const TEMPLATES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/templates.rs"));
+/// Each file of each template, by its path, which begins with the template's name.
+const TEMPLATES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/templates.rs"));
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The project's folder, which must be new or hold nothing but .git
     path: PathBuf,
-    /// The agent's language
+    /// The project's language
     #[arg(long, value_parser = ["rust", "python", "js"], default_value = "rust")]
     lang: String,
+    /// Make a plugin with typed functions of its own, in place of an agent
+    #[arg(long)]
+    plugin: bool,
 }
 
 impl Args {
@@ -33,21 +36,25 @@ impl Args {
             let message = format!("{shown} is not empty. Name a new folder");
             return Err(Error::new(Code::AlreadyExists, message).into());
         }
+        let (template, usage) = match self.plugin {
+            true => (format!("plugin-{}", self.lang), "call the plugin"),
+            false => (self.lang.clone(), "run the agent"),
+        };
         for (path, content) in TEMPLATES {
-            if let Ok(name) = Path::new(path).strip_prefix(&self.lang) {
+            if let Ok(name) = Path::new(path).strip_prefix(&template) {
                 let path = self.path.join(name);
                 write(&trust, &path, content)
                     .with_context(|| format!("cannot write {}", path.display()))?;
             }
         }
         context.show(&json!({"path": shown, "lang": self.lang}), |_| {
-            format!("Made {shown}. Its README.md tells how to build, test and run the agent.\n")
+            format!("Made {shown}. Its README.md tells how to build, test and {usage}.\n")
         })?;
         Ok(0)
     }
 }
 
-fn write(trust: &Trust, path: &Path, content: &str) -> anyhow::Result<()> {
+fn write(trust: &Trust, path: &Path, content: &[u8]) -> anyhow::Result<()> {
     path.parent().map(|folder| trust.make_folder(folder)).transpose()?;
-    Ok(trust.create(path, 0o666)?.write_all(content.as_bytes())?)
+    Ok(trust.create(path, 0o666)?.write_all(content)?)
 }
