@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 
 
 class Instance(Host):
-    """Each use of the native plugin is inside a `with` of this, which tidies the host's objects."""
+    """Each call that may pass the host's objects is inside a `with` of this, which tidies them."""
 
     def __init__(self, link: Link, native: PluginHandle, imports: Imports) -> None:
         self.link, self.native, self.name = link, native, native.name
+        self.calls_python = bool(imports.functions or imports.classes)
         self.collected: set[int] = set()
         """The plugin's resources that Python has collected, for the next call to drop."""
         self._number, self._imports = native.number, imports

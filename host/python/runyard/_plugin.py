@@ -10,7 +10,7 @@ from . import _native
 from ._description import Grant, PluginInfo, PluginTool, read_description
 from ._imports import Imports
 from ._instance import Instance
-from ._link import Awaiting, Blocking, L, Link, Linked, operation
+from ._link import Awaiting, Blocking, L, Link, Linked, finish, operation
 from ._options import TIMES, AgentOptions, Limits
 from ._wire import HostPath, keywords
 
@@ -36,14 +36,6 @@ class BasePlugin(Linked[L]):
         return self._instance.info.tools
 
     @operation
-    async def call(self, function: str, /, **arguments: Any) -> Any:
-        """Calls a function with named arguments. One that is an `option` may be left out.
-
-        The `err` side of a `result` raises an `Error` with the code `plugin-failed` and a `value`.
-        """
-        return await self._instance.ask(None, function, arguments)
-
-    @operation
     async def close(self) -> None:
         """Frees the instance, once any call under way has ended. Closing twice is harmless."""
         self._instance.close()
@@ -67,6 +59,16 @@ class Plugin(BasePlugin[Blocking]):
     After a crash, a passed limit or Ctrl-C, the next call gets a fresh instance.
     """
 
+    def call(self, function: str, /, **arguments: Any) -> Any:
+        """Calls a function with named arguments. One that is an `option` may be left out.
+
+        The `err` side of a `result` raises an `Error` with the code `plugin-failed` and a `value`.
+        """
+        instance = self._instance
+        if instance.calls_python or instance.collected:
+            return finish(instance.ask(None, function, arguments))
+        return instance.native.call_and_wait(function, arguments, instance)
+
     def __enter__(self) -> Self:
         return self
 
@@ -76,6 +78,10 @@ class Plugin(BasePlugin[Blocking]):
 
 class AsyncPlugin(BasePlugin[Awaiting]):
     """A component from `AsyncSandbox.plugin`, whose calls are awaited."""
+
+    async def call(self, function: str, /, **arguments: Any) -> Any:
+        """Like `Plugin.call`. Cancelling its task ends it."""
+        return await self._instance.ask(None, function, arguments)
 
     async def __aenter__(self) -> Self:
         return self

@@ -19,7 +19,7 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A result that becomes a Python object once a thread is attached.
 type Answer = Box<dyn FnOnce(Python<'_>) -> PyResult<Py<PyAny>> + Send>;
-type Pending = Pin<Box<dyn Future<Output = Answer> + Send>>;
+pub type Pending<T = Answer> = Pin<Box<dyn Future<Output = T> + Send>>;
 
 /// Something to do, which has not begun. Call `wait` or `start`, once.
 #[pyclass(frozen, module = "runyard._native")]
@@ -56,20 +56,7 @@ impl Work {
 impl Work {
     /// Does the work without the GIL. An exception from a signal handler cancels it.
     fn wait(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        let (runtime, pending) = (&Threads::current(py)?.runtime, Local::new(self.begin(py)?));
-        // A signal handler may fork, and the child must not go on with the parent's work.
-        while let Some(mut future) = pending.take(py) {
-            let answer = py.detach(|| {
-                let _context = runtime.enter();
-                poll_for(&mut future, SIGNAL_INTERVAL)
-            });
-            if let Poll::Ready(answer) = answer {
-                return answer(py);
-            }
-            pending.set(py, future);
-            py.check_signals()?;
-        }
-        Err(PyRuntimeError::new_err("the call goes on in the process that this one forked from"))
+        wait_for(py, Threads::current(py)?, self.begin(py)?)?(py)
     }
 
     /// Does the work in the background, then calls `done(result, exception)` on another thread.
@@ -104,9 +91,30 @@ impl Work {
     }
 }
 
+/// Waits for a future without the GIL. An exception from a signal handler cancels it.
+pub fn wait_for<T: Send>(py: Python<'_>, threads: &Threads, mut future: Pending<T>) -> PyResult<T> {
+    loop {
+        let polled = py.detach(|| {
+            let _context = threads.runtime.enter();
+            poll_for(&mut future, SIGNAL_INTERVAL)
+        });
+        if let Poll::Ready(output) = polled {
+            return Ok(output);
+        }
+        // A signal handler may fork, and the child must not go on with the parent's work.
+        let paused = Local::new(future);
+        py.check_signals()?;
+        future = paused.take(py).ok_or_else(elsewhere)?;
+    }
+}
+
+pub fn elsewhere() -> PyErr {
+    PyRuntimeError::new_err("the call goes on in the process that this one forked from")
+}
+
 /// Polls on the calling thread. tokio's `block_on` with a timeout would wake a worker on every
 /// call to set the timer, and panics if a finalizer runs it inside another.
-fn poll_for(future: &mut Pending, patience: Duration) -> Poll<Answer> {
+fn poll_for<T>(future: &mut Pending<T>, patience: Duration) -> Poll<T> {
     struct Unpark(Thread);
 
     impl Wake for Unpark {

@@ -5,7 +5,6 @@
 
 use std::{
     future::poll_fn,
-    pin::Pin,
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -13,7 +12,7 @@ use std::{
     task::Poll,
 };
 
-use pyo3::{IntoPyObjectExt, exceptions::PyRuntimeError, prelude::*, types::PyString};
+use pyo3::{IntoPyObjectExt, prelude::*, types::PyString};
 use runyard_state::lock;
 use runyard_wasm::{CallKind, Host, HostCall, HostError, PendingValue, Value};
 use tokio::sync::oneshot;
@@ -24,11 +23,11 @@ use crate::{
     local::Local,
     relay::{Relay, logged},
     threads::Threads,
-    work::Work,
+    work::{Pending, Work, elsewhere},
 };
 
 type Ending = Result<Value, Failure>;
-type Run = Pin<Box<dyn Future<Output = Ending> + Send>>;
+type Run = Pending<Ending>;
 
 tokio::task_local! {
     /// Where a host leaves its request, for whoever is polling the guest.
@@ -111,18 +110,9 @@ impl Conversation {
         Ok(step)
     }
 
-    /// Returns or raises what the guest ended with.
     fn result<'py>(&self, scope: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let ending = lock(&self.state.ending).take();
-        let mut failure = match ending.ok_or_else(elsewhere)? {
-            Ok(result) => return value::to_python(&result, scope),
-            Err(failure) => failure,
-        };
-        let (returned, error) = (failure.value.take(), PyErr::from(failure));
-        if let Some(returned) = returned {
-            error.value(scope.py()).setattr("value", value::to_python(&returned, scope)?)?;
-        }
-        Err(error)
+        conclude(ending.ok_or_else(elsewhere)?, scope)
     }
 
     fn close(&self, py: Python<'_>) {
@@ -135,8 +125,20 @@ impl Conversation {
     }
 }
 
-fn elsewhere() -> PyErr {
-    PyRuntimeError::new_err("the call goes on in the process that this one forked from")
+/// Returns or raises what a guest ended with.
+pub(super) fn conclude<'py>(
+    ending: Ending,
+    scope: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let mut failure = match ending {
+        Ok(result) => return value::to_python(&result, scope),
+        Err(failure) => failure,
+    };
+    let (returned, error) = (failure.value.take(), PyErr::from(failure));
+    if let Some(returned) = returned {
+        error.value(scope.py()).setattr("value", value::to_python(&returned, scope)?)?;
+    }
+    Err(error)
 }
 
 /// A guest's call of a Python function. One of `answer`, `refuse` and `fail` ends it.

@@ -14,7 +14,7 @@ use runyard_sandbox::{Code, Home, Observer, Sandbox, ToolProvider};
 use runyard_wasm::{AgentOptions, Plugin, PluginOptions, Toolset, Value};
 
 use super::{
-    conversation::{Caller, Conversation},
+    conversation::{Caller, Conversation, conclude},
     source::{Source, as_json},
     value::Reader,
 };
@@ -24,7 +24,7 @@ use crate::{
     local::Local,
     relay::{Current, logged},
     threads::Threads,
-    work::Work,
+    work::{Work, wait_for},
 };
 
 /// A loaded plugin. Each `scope` is what turns its resources into Python's objects and back.
@@ -133,6 +133,21 @@ impl PluginHandle {
                 None => plugin.call(&function, arguments).await?,
             })
         })
+    }
+
+    /// Calls a function in one step, which is faster. Python must serve none of its imports.
+    fn call_and_wait<'py>(
+        &self,
+        function: String,
+        arguments: &Bound<'py, PyDict>,
+        scope: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = scope.py();
+        let (plugin, threads) = (self.plugin(py)?, Threads::current(py)?);
+        let arguments =
+            Reader { scope, function: &function, is_json: false }.arguments(arguments)?;
+        let call = logged(threads, async move |_| plugin.call(&function, arguments).await);
+        conclude(wait_for(py, threads, Box::pin(call))?.map_err(Failure::from), scope)
     }
 
     fn drop_handle(&self, py: Python<'_>, handle: u64) -> PyResult<Conversation> {
