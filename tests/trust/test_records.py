@@ -5,6 +5,7 @@ import re
 
 import pytest
 from support.box import CallError
+from support.plugins import built
 from support.snapshots import command
 
 
@@ -36,17 +37,22 @@ WRITERS = {
     "file tool": ["files", "write", "a"],
     "install": ["packages", "add", "helper"],
     "restore": ["snapshot", "restore", "ID"],
+    "plugin": ["run", "PLUGIN", "--plugin-grant", "wasi-write", "copy", "old", "a"],
 }
 
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_nothing_is_written_without_a_record(each_tier, name):
     host, saved = each_tier, command(each_tier, "take")
-    line = [saved if word == "ID" else word for word in WRITERS[name]]
+    stand_ins = {"ID": lambda: saved, "PLUGIN": lambda: built("echo")}
+    (host.workspace / "old").write_text("")
+    line = [stand_ins[word]() if word in stand_ins else word for word in WRITERS[name]]
     obstacle = host.folder / "home/state/writable/change.lock"
     obstacle.mkdir()
     refused = host.cli(*line, input="")
-    assert refused.returncode != 0 and "change.lock" in refused.stderr, refused
+    assert refused.returncode != 0 and not (host.workspace / "a").exists(), refused
+    # WASI gives a guest only a number for the cause.
+    assert name == "plugin" or "change.lock" in refused.stderr, refused
     obstacle.rmdir()
     host.cli(*line, input="", check=True)
     assert records(host) == {record_of(host.workspace)}

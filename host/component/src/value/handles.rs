@@ -34,7 +34,8 @@ impl Handles {
         Ok(self.last)
     }
 
-    pub(super) fn get(&self, number: u64) -> Option<(ResourceAny, TypeId)> {
+    /// The resource behind a handle, with its type.
+    pub fn get(&self, number: u64) -> Option<(ResourceAny, TypeId)> {
         self.held.get(&number).copied()
     }
 

@@ -13,7 +13,7 @@ use super::limits::too_large;
 use crate::view::{
     Last, View,
     folder::{kind_of, length_of},
-    walk::Listing,
+    walk::{Item, Listing},
 };
 
 const MAX_ENTRIES: usize = 200_000;
@@ -24,17 +24,28 @@ pub(super) fn stat(view: &View, path: &str) -> Result<Entry> {
     Ok(describe(given.file_name().unwrap_or(place.name()), &place.stat().context(path)?))
 }
 
-/// Lists a folder by name, and examines only the entries that it returns.
-pub(super) fn list(view: &View, path: &str, max_results: Option<u64>) -> Result<call::Listing> {
+/// Opens a folder and reads its entries, unless too many of them are wanted.
+pub(super) fn items<'v>(
+    view: &'v View,
+    path: &str,
+    wanted: usize,
+) -> Result<(Listing<'v>, Vec<Item>)> {
     let listing = Listing::open(&view.resolve(path, Last::Follow)?).context(path)?;
-    let mut items = listing.items().context(path)?;
-    let most = max_results.map_or(items.len(), |most| most.min(items.len() as u64) as usize);
-    if most > MAX_ENTRIES {
+    let items = listing.items().context(path)?;
+    if items.len().min(wanted) > MAX_ENTRIES {
         return Err(too_large(format!(
             "{path}: {} entries is past the limit of {MAX_ENTRIES}. Use a glob, or ask for fewer",
             items.len()
         )));
     }
+    Ok((listing, items))
+}
+
+/// Lists a folder by name, and examines only the entries that it returns.
+pub(super) fn list(view: &View, path: &str, max_results: Option<u64>) -> Result<call::Listing> {
+    let wanted = max_results.and_then(|most| most.try_into().ok()).unwrap_or(usize::MAX);
+    let (listing, mut items) = items(view, path, wanted)?;
+    let most = items.len().min(wanted);
     items.sort_by_cached_key(|item| name::encode(&item.name));
     let (mut rest, mut entries) = (items.iter(), Vec::with_capacity(most));
     while entries.len() < most

@@ -5,7 +5,6 @@
 
 use std::{
     future::poll_fn,
-    pin::Pin,
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -13,7 +12,7 @@ use std::{
     task::Poll,
 };
 
-use pyo3::{IntoPyObjectExt, exceptions::PyRuntimeError, prelude::*, types::PyString};
+use pyo3::{IntoPyObjectExt, prelude::*, types::PyString};
 use runyard_state::lock;
 use runyard_wasm::{CallKind, Host, HostCall, HostError, PendingValue, Value};
 use tokio::sync::oneshot;
@@ -24,11 +23,11 @@ use crate::{
     local::Local,
     relay::{Relay, logged},
     threads::Threads,
-    work::Work,
+    work::{Pending, Work, elsewhere},
 };
 
 type Ending = Result<Value, Failure>;
-type Run = Pin<Box<dyn Future<Output = Ending> + Send>>;
+type Run = Pending<Ending>;
 
 tokio::task_local! {
     /// Where a host leaves its request, for whoever is polling the guest.
@@ -52,7 +51,11 @@ impl Host for Caller {
 /// Call `advance` until it gives no request, then `result`. Always `close` it: until then it keeps
 /// its plugin's turn.
 #[pyclass(frozen, module = "runyard._native")]
-pub struct Conversation(Arc<State>);
+pub struct Conversation {
+    state: Arc<State>,
+    /// The latest step, which holds the run. A traceback may keep one that never began.
+    step: Mutex<Option<Py<Work>>>,
+}
 
 struct State {
     paused: Local<Run>,
@@ -66,15 +69,17 @@ impl Conversation {
         run: impl FnOnce(Arc<Relay>) -> F + Send + 'static,
     ) -> PyResult<Self> {
         let paused = Local::new(Box::pin(logged(Threads::current(py)?, run)) as Run);
-        Ok(Self(Arc::new(State { paused, ending: Mutex::default(), is_closed: false.into() })))
+        let state = State { paused, ending: Mutex::default(), is_closed: false.into() };
+        Ok(Self { state: Arc::new(state), step: Mutex::default() })
     }
 }
 
 #[pymethods]
 impl Conversation {
     /// Runs the guest up to its next request, or to its end, which gives `None`.
-    fn advance(&self, py: Python<'_>) -> PyResult<Work> {
-        let (state, mut run) = (self.0.clone(), self.0.paused.take(py).ok_or_else(elsewhere)?);
+    fn advance(&self, py: Python<'_>) -> PyResult<Py<Work>> {
+        let (state, mut run) =
+            (self.state.clone(), self.state.paused.take(py).ok_or_else(elsewhere)?);
         let step = async move {
             let inbox = Arc::default();
             let next = poll_fn(|context| {
@@ -88,7 +93,7 @@ impl Conversation {
             let next = next.await;
             Ok((state, next.map_err(|request| (request, run))))
         };
-        Ok(Work::new(step, |py, (state, next)| match next {
+        let step = Work::new(step, |py, (state, next)| match next {
             Ok(ending) => {
                 *lock(&state.ending) = Some(ending);
                 Ok(py.None())
@@ -99,31 +104,41 @@ impl Conversation {
                 }
                 request.into_py_any(py)
             }
-        }))
+        });
+        let step = Py::new(py, step)?;
+        *lock(&self.step) = Some(step.clone_ref(py));
+        Ok(step)
     }
 
-    /// Returns or raises what the guest ended with.
     fn result<'py>(&self, scope: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let ending = lock(&self.0.ending).take();
-        let mut failure = match ending.ok_or_else(elsewhere)? {
-            Ok(result) => return value::to_python(&result, scope),
-            Err(failure) => failure,
-        };
-        let (returned, error) = (failure.value.take(), PyErr::from(failure));
-        if let Some(returned) = returned {
-            error.value(scope.py()).setattr("value", value::to_python(&returned, scope)?)?;
-        }
-        Err(error)
+        let ending = lock(&self.state.ending).take();
+        conclude(ending.ok_or_else(elsewhere)?, scope)
     }
 
     fn close(&self, py: Python<'_>) {
-        self.0.is_closed.store(true, Relaxed);
-        drop(self.0.paused.take(py));
+        self.state.is_closed.store(true, Relaxed);
+        drop(self.state.paused.take(py));
+        let step = lock(&self.step).take();
+        if let Some(step) = step {
+            step.get().cancel(py);
+        }
     }
 }
 
-fn elsewhere() -> PyErr {
-    PyRuntimeError::new_err("the call goes on in the process that this one forked from")
+/// Returns or raises what a guest ended with.
+pub(super) fn conclude<'py>(
+    ending: Ending,
+    scope: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let mut failure = match ending {
+        Ok(result) => return value::to_python(&result, scope),
+        Err(failure) => failure,
+    };
+    let (returned, error) = (failure.value.take(), PyErr::from(failure));
+    if let Some(returned) = returned {
+        error.value(scope.py()).setattr("value", value::to_python(&returned, scope)?)?;
+    }
+    Err(error)
 }
 
 /// A guest's call of a Python function. One of `answer`, `refuse` and `fail` ends it.

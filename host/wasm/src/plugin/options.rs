@@ -102,11 +102,11 @@ impl PluginOptions {
             let Some(sandbox) = sandbox else {
                 return refuse(Code::InvalidInput, format!("the grant `{grant}` needs a sandbox"));
             };
-            // Runs reach the files and the network, so `process` stands for both.
+            // The network policy is all that bounds HTTP. Runs can reach the files.
             let sources = match grant {
                 Grant::Interface(interface) => vec![interface],
-                Grant::WasiRead | Grant::WasiWrite => vec![Interface::Files, Interface::Process],
                 Grant::WasiHttp => continue,
+                _ => vec![Interface::Files, Interface::Process],
             };
             if !sources.iter().any(|interface| sandbox.is_granted(*interface)) {
                 let message = format!("a plugin cannot have `{grant}`: its sandbox lacks that");
