@@ -10,6 +10,7 @@ import pytest
 from support.box import CallError
 from support.files import describe, put, refused
 from support.host import require
+from support.plugins import built
 from support.wasi_box import FilesPlugin, WasiBox
 
 MIB = 1 << 20
@@ -327,3 +328,13 @@ def test_a_command_copies_a_file_if_it_is_granted(host, plugin):
     assert "b/b" in reviewed.stdout + reviewed.stderr and os.listdir(host.workspace) == ["a"]
     host.cli(*copy, "--plugin-grant", "wasi-write", check=True)
     assert (host.workspace / "b").read_bytes() == content
+
+
+def test_a_failure_without_the_grant_names_it(host):
+    (host.workspace / "a").write_text("")
+    read = ["plugin", "call", built("files"), "std", '{"words": ["read", "a"]}']
+    for command in ["run", built("echo"), "copy", "a", "b"], read:
+        ran = host.cli(*command)
+        assert ran.returncode == 1 and "without --plugin-grant wasi-read" in ran.stderr
+    assert "without" not in host.cli("run", built("echo"), "fail").stderr
+    assert host.cli(*read, "--plugin-grant", "wasi-read").returncode == 0

@@ -33,7 +33,12 @@ impl DiskMeter {
         let writable = view.mounts.iter().filter(|mount| mount.writable);
         let roots: std::collections::BTreeMap<_, _> =
             writable.map(|mount| (&mount.source, Arc::clone(&mount.handle))).collect();
-        Self { limit, roots: roots.into_values().collect(), open: Mutex::default(), used: Mutex::new(None) }
+        Self {
+            limit,
+            roots: roots.into_values().collect(),
+            open: Mutex::default(),
+            used: Mutex::new(None),
+        }
     }
 
     /// Goes on counting a file after it is deleted, until it is closed.

@@ -44,12 +44,15 @@ pub enum Error {
     #[error("{0}")]
     InvalidArgument(String),
     /// A function returned the `err` side of its `result`.
-    #[error("{function} failed{}", reason(value))]
+    #[error("{function} failed{}", reason(value, notices))]
+    #[non_exhaustive]
     Failed {
         /// The function's name.
         function: String,
         /// What that side holds.
         value: Value,
+        /// What the plugin was refused, with the options that would allow it.
+        notices: Vec<String>,
     },
     /// A function of the host failed, or returned a value of the wrong type.
     #[error("the host's {function} failed: {cause}")]
@@ -99,8 +102,12 @@ impl Error {
     }
 }
 
-fn reason(value: &Value) -> String {
-    if *value == Value::Null { String::new() } else { format!(": {:.4000}", value.to_text()) }
+fn reason(value: &Value, notices: &[String]) -> String {
+    let said = (*value != Value::Null).then(|| format!(": {:.4000}", value.to_text()));
+    notices.iter().fold(said.unwrap_or_default(), |text, notice| {
+        text + "
+" + notice
+    })
 }
 
 /// Does work on a blocking thread.

@@ -9,6 +9,7 @@ use std::{
 };
 
 use bytes::Bytes;
+use runyard_contract::Hint;
 use tokio::io::AsyncWrite;
 use wasmtime_wasi::{
     cli::{IsTerminal, StdoutStream},
@@ -37,13 +38,24 @@ struct Capture {
     limit: usize,
     on_print: Option<OnPrint>,
     notices: Vec<String>,
+    /// Whether the guest has looked for files, and was granted none. It asks only once.
+    lacks_files: bool,
 }
 
 impl Printed {
     pub fn new(options: &AgentOptions, limits: &Limits) -> Self {
         let (limit, on_print) = (limits.printed, options.on_print.clone());
         let (kept, tail, notices) = Default::default();
-        let capture = Capture { kept, shown: 0, dropped: 0, tail, limit, on_print, notices };
+        let capture = Capture {
+            kept,
+            shown: 0,
+            dropped: 0,
+            tail,
+            limit,
+            on_print,
+            notices,
+            lacks_files: false,
+        };
         Self(Arc::new(Mutex::new(capture)))
     }
 
@@ -71,10 +83,28 @@ impl Printed {
         }
     }
 
+    /// Remembers that the guest looked for files that it was not granted. Many do so to no purpose,
+    /// so this is told only with a failure.
+    pub fn lacks_files(&self) {
+        self.capture().lacks_files = true;
+    }
+
+    /// What the guest was refused, to explain its failure.
+    pub fn notices(&self) -> Vec<String> {
+        let files = self.lack().map(|lack| format!("runyard: {lack}"));
+        self.capture().notices.iter().cloned().chain(files).collect()
+    }
+
+    /// The grant that the guest has missed, if any.
+    pub fn lack(&self) -> Option<String> {
+        let hint = Hint::plugin("grants").including("wasi-read");
+        self.capture().lacks_files.then(|| format!("it has no files without {hint}"))
+    }
+
     /// The end of what was printed since the last [`finish`](Self::finish), even past the cap.
     pub fn last_words(&self) -> String {
-        let capture = self.capture();
-        text(&capture.tail, &capture.notices)
+        let notices = self.notices();
+        text(&self.capture().tail, &notices)
     }
 
     fn append(&self, bytes: &[u8]) {

@@ -97,7 +97,7 @@ pub(crate) fn new(
     let mut table = ResourceTable::new();
     table.set_max_capacity(limits.handles);
     let guest = Guest {
-        filesystem: wasi::filesystem::State::new(&backend, reach, limits),
+        filesystem: wasi::filesystem::State::new(&backend, reach, limits, printed),
         http: wasi::http::State::new(&backend, reach, printed),
         runyard: RunyardCtx::with_backend(backend, limits),
         handles: Handles::new(limits.handles),

@@ -85,7 +85,9 @@ impl Toolset {
         };
         match host.call(call).await {
             Ok(value) => Ok(value.to_json()),
-            Err(HostError::Returned(value)) => Err(Error::Failed { function: name.into(), value }),
+            Err(HostError::Returned(value)) => {
+                Err(Error::Failed { function: name.into(), value, notices: Vec::new() })
+            }
             Err(HostError::Raised(cause)) => Err(Error::Host { function: name.into(), cause }),
         }
     }

@@ -31,7 +31,7 @@ impl Args {
             .create(&self.output, 0o666)
             .and_then(|mut file| file.write_all(&composed))
             .context(output.clone())?;
-        let description = Description::of(&self.agent).ok();
+        let description = runyard_wasm::inspect(&self.agent).ok();
         let uses_sandbox = description.as_ref().is_none_or(|description| {
             description.imports.iter().any(|import| import.name.starts_with("runyard:sandbox/"))
         });

@@ -96,13 +96,15 @@ impl Plugin {
             };
             let ended = limits.timed(&loaded.ticker, run).await;
             let (last_words, _) = (printed.last_words(), printed.finish());
-            match ended? {
-                Ok((result,)) => Ok(result.is_err().into()),
+            let code = match ended? {
+                Ok((result,)) => result.is_err().into(),
                 Err(error) => match error.downcast_ref() {
-                    Some(I32Exit(code)) => Ok(*code as u8),
-                    None => Err(crash::explain(error, &last_words, store.data(), limits)),
+                    Some(I32Exit(code)) => *code as u8,
+                    None => return Err(crash::explain(error, &last_words, store.data(), limits)),
                 },
-            }
+            };
+            printed.lack().filter(|_| code != 0).inspect(|lack| printed.notice(lack));
+            Ok(code)
         };
         loaded.announced(&entry.name, exit).await
     }

@@ -92,7 +92,11 @@ impl Instance {
             }
             (Some(Val::Result(Err(value))), Some((_, err))) => {
                 let value = lifter.payload(value.as_deref(), err)?;
-                Err(Error::Failed { function: tool.name.clone(), value })
+                Err(Error::Failed {
+                    function: tool.name.clone(),
+                    value,
+                    notices: self.printed.notices(),
+                })
             }
             (result, _) => Ok(lifter.payload(result.as_ref(), tool.function.result)?),
         })

@@ -15,6 +15,7 @@ use crate::{
     Error,
     backend::Backend,
     limits::{Budget, Limits},
+    printed::Printed,
     wasi::Reach,
 };
 
@@ -29,10 +30,11 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn new(backend: &Backend, reach: Reach, limits: &Limits) -> Self {
+    pub fn new(backend: &Backend, reach: Reach, limits: &Limits, printed: &Printed) -> Self {
         let sandbox = backend.sandbox().filter(|_| reach.read);
         let files = sandbox.map(|sandbox| PluginFiles::new(sandbox, reach.write));
-        let channel = Arc::new(Channel { backend: backend.clone(), files });
+        let channel =
+            Arc::new(Channel { backend: backend.clone(), files, printed: printed.clone() });
         Self { channel, listings: Budget::new("of open folders", limits), listed: None }
     }
 }
@@ -41,6 +43,7 @@ pub(super) struct Channel {
     backend: Backend,
     /// There are none without a grant, or in a replay.
     files: Option<PluginFiles>,
+    printed: Printed,
 }
 
 impl Channel {
@@ -49,7 +52,10 @@ impl Channel {
             match &self.files {
                 Some(files) => files.perform(&operation).await,
                 // With no descriptor, a guest can ask nothing else.
-                None => Ok(Answer::Preopens { paths: Vec::new(), writable: false }),
+                None => {
+                    self.printed.lacks_files();
+                    Ok(Answer::Preopens { paths: Vec::new(), writable: false })
+                }
             }
         };
         let method = format!("filesystem.{}", operation.name());

@@ -16,8 +16,8 @@ use wasmtime_wasi::p2::{
 };
 
 use super::{
-    convert,
     channel::{File, State, misfit},
+    convert,
     streams::Stream,
 };
 

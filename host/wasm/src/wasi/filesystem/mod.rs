@@ -3,16 +3,16 @@
 //! It implements wasmtime-wasi's generated traits, but keeps types of its own in the table under the
 //! handles that those name.
 
+mod channel;
 mod convert;
 mod descriptor;
-mod channel;
 mod streams;
 
 use wasmtime::component::{HasData, Linker};
 use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 
-use self::descriptor::Filesystem;
 pub(crate) use self::channel::State;
+use self::descriptor::Filesystem;
 use crate::store::Guest;
 
 /// Replaces wasmtime-wasi's own, whose preopens cannot keep a part of a tree read-only.
