@@ -36,6 +36,7 @@ pub fn lint(tools: &Tools) -> Result<()> {
     tools.run("cargo fmt --all --check")?;
     tools.run("cargo clippy --workspace --all-targets --locked -- -D warnings")?;
     guests::lint(tools)?;
+    guests::lint_plugins(tools)?;
     tools.run("cargo fmt --check --manifest-path tests/fuzz/Cargo.toml")?;
     tools.run("cargo clippy --locked --no-default-features --manifest-path tests/fuzz/Cargo.toml -- -D warnings")?;
     tools.cargo_deny()?;

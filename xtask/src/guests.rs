@@ -109,6 +109,18 @@ pub fn lint(tools: &Tools) -> Result<()> {
     run(cargo(tools)?.args(clippy).args(["--", "-D", "warnings"]))
 }
 
+/// The same for the tests' plugins, which build as their users' would.
+pub fn lint_plugins(tools: &Tools) -> Result<()> {
+    const WORKSPACE: &str = "--manifest-path tests/plugins/guests/Cargo.toml";
+    tools.run(&format!("cargo fmt --all --check {WORKSPACE}"))?;
+    // Without rustup, the build tells whether the target is there.
+    let _ = tools.run("rustup target add wasm32-wasip2");
+    let mut clippy = tools.command(&format!(
+        "cargo clippy --locked --release --target wasm32-wasip2 {WORKSPACE} -- -D warnings"
+    ));
+    run(clippy.env("CARGO_TARGET_DIR", tools.target.join("plugins")))
+}
+
 fn target_folder(tools: &Tools) -> PathBuf {
     tools.target.join("guests")
 }

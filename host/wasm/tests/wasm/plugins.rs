@@ -1,4 +1,5 @@
 //! Plugins through the Rust API. Those built by real toolchains are in the repository's `tests/plugins`.
+#![expect(clippy::disallowed_methods, reason = "tests make their own files")]
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -114,7 +115,6 @@ async fn a_cancelled_call_leaves_a_fresh_instance_and_the_trace_still_replays() 
     }
     assert_eq!(next(&plugin).await.unwrap(), Value::Int(1));
 
-    #[expect(clippy::disallowed_methods, reason = "tests make their own files")]
     std::fs::write(&file, wat::parse_str(SCALED).unwrap()).unwrap();
     let replayed = Plugin::replay(&file, &trace, sandbox.home(), PluginOptions::new()).await;
     assert_eq!(replayed.unwrap(), 2);
