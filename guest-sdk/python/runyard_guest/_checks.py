@@ -16,6 +16,10 @@ U64 = Annotated[int, range(2**64)]
 S32 = Annotated[int, range(-(2**31), 2**31)]
 S64 = Annotated[int, range(-(2**63), 2**63)]
 
+_hints: Callable[[Any], dict[str, Any]] = functools.cache(
+    functools.partial(typing.get_type_hints, include_extras=True)
+)
+
 
 def checked(function: Callable[P, T]) -> Callable[P, T]:
     """Makes a function raise `TypeError`, or `ValueError` for a value that the WIT cannot hold."""
@@ -56,11 +60,6 @@ def check(where: str, value: Any, hint: Any) -> None:
         fields = _hints(type(value))
         for name in _hints(kind):
             check(f"{where}.{name}", getattr(value, name), fields[name])
-
-
-@functools.cache
-def _hints(described: Any) -> dict[str, Any]:
-    return typing.get_type_hints(described, include_extras=True)
 
 
 def _class(hint: Any) -> Any:
