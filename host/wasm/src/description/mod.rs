@@ -135,7 +135,8 @@ fn tools(types: &Types, world: &World) -> Result<Vec<Tool>, String> {
             }
             WorldItem::Type { .. } => continue,
         };
-        for function in functions {
+        for function in functions.into_iter().filter(|it| !is_build_hook(interface.as_deref(), it))
+        {
             tools.push(tool(types, &mut schemas, interface.clone(), function)?);
         }
     }
@@ -151,6 +152,12 @@ fn tools(types: &Types, world: &World) -> Result<Vec<Tool>, String> {
         }
     }
     Ok(tools)
+}
+
+/// componentize-py leaves in every component the function by which its build started Python.
+fn is_build_hook(interface: Option<&str>, function: &Function) -> bool {
+    let first = function.params.first().map(|param| param.name.as_str());
+    (interface, function.name.as_str(), first) == (Some("exports"), "init", Some("app-name"))
 }
 
 fn tool(
