@@ -15,6 +15,7 @@ pub mod traces;
 mod scratch;
 #[path = "../../../host/fs/src/view/mod.rs"]
 #[expect(unused_imports, reason = "its export list serves its own crate")]
+#[allow(unfulfilled_lint_expectations, reason = "the host's disallowed methods are not set here")]
 mod view;
 
 mod own {

@@ -6,13 +6,10 @@ mod manifest;
 use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt};
 
 use manifest::Manifest;
-use serde_json::Value;
 use runyard_contract::{Code, name};
+use serde_json::Value;
 
 use crate::scratch::Scratch;
-
-
-
 
 /// Reads the input as a manifest, and stores it in one as the workspace's path.
 pub fn check(input: &[u8]) {

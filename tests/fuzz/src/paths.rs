@@ -1,14 +1,22 @@
 //! Paths, as callers spell them and as links hold them. They are resolved and never opened.
 
-use std::{ffi::OsStr, fs, os::unix::{ffi::OsStrExt, fs::{MetadataExt, symlink}}, path::{Component, Path}};
+use std::{
+    ffi::OsStr,
+    fs,
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{MetadataExt, symlink},
+    },
+    path::{Component, Path},
+};
 
 use runyard_contract::{Isolation, name};
 use runyard_state::Trust;
 
-use crate::{view::{Access, Last, Layout}, scratch::Scratch};
-
-
-
+use crate::{
+    scratch::Scratch,
+    view::{Access, Last, Layout},
+};
 
 /// Reads the input as a path, and on a second line the target of the link `l`.
 pub fn check(input: &[u8]) {

@@ -2,7 +2,10 @@
 
 use std::path::{Component, Path};
 
-use runyard_snapshots::{record::{self, Record}, tree};
+use runyard_snapshots::{
+    record::{self, Record},
+    tree,
+};
 
 /// Reads the input as a listing and as a record.
 pub fn check(input: &[u8]) {
@@ -18,7 +21,8 @@ pub fn check(input: &[u8]) {
         Ok(record) => {
             let written = serde_json::to_value(&record).unwrap();
             assert!(written["version"].as_u64().unwrap() <= record::VERSION.into());
-            let again: Record = record::parse(written.to_string().as_bytes(), "", record::VERSION).unwrap();
+            let again: Record =
+                record::parse(written.to_string().as_bytes(), "", record::VERSION).unwrap();
             assert_eq!(format!("{again:?}"), format!("{record:?}"));
         }
         Err(error) => assert!(error.message().starts_with("the record "), "{error}"),

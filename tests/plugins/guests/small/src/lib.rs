@@ -1,4 +1,5 @@
 //! A plugin that any host can call with its defaults, which the benchmark needs.
+#![expect(clippy::too_many_arguments, reason = "the bindings pass each string as two")]
 
 wit_bindgen::generate!();
 export!(Small);
