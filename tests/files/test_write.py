@@ -119,6 +119,16 @@ def test_move_to_another_file_system(host):
         assert (describe(other), describe(host.workspace)) == (before, {})
 
 
+def test_a_move_that_fills_holes_counts_against_the_disk_limit(host):
+    with open(host.workspace / "sparse", "wb") as sparse:
+        sparse.truncate(12 << 20)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as other:
+        mounts = [{"source": other, "path": "/other", "writable": True}]
+        with refused("no-space", "limit is 8 MiB"):
+            move(host.open(mounts=mounts, max_disk=8 << 20), "sparse", "/other/f")
+        move(host.open(mounts=mounts), "sparse", "/other/f")
+
+
 def test_git_is_read_only_by_any_route(each_tier):
     put(each_tier.workspace, {".git/hooks/sample": "x", "f": "x"})
     (each_tier.workspace / "x").symlink_to(".git/hooks")

@@ -3,6 +3,8 @@
 import json
 import random
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from support.plugins import SOURCES, built
@@ -45,6 +47,24 @@ def test_doc_comments_reach_tools_and_schemas(host, plugin):
     assert dot["description"] == "A place on a plane."
     assert dot["properties"]["x_axis"]["description"] == "How far to the right."
     assert host.cli("plugin", "call", file, "count", '{"text": "a b"}').stdout == "2\n"
+
+
+def test_documenting_loses_neither_the_component_nor_its_docs(host, plugin):
+    file = Path(plugin("values"))
+    wit = shutil.copy(SOURCES / "values/wit/world.wit", host.folder / "world.txt")
+    file.chmod(0o640)
+    (host.folder / "link").symlink_to(file)
+    host.cli("plugin", "document", host.folder / "link", "--wit", wit, check=True)
+    documented = file.read_bytes()
+    assert b"Counts the words" in documented and file.stat().st_mode & 0o777 == 0o640
+
+    ran = host.cli("plugin", "document", file, "--wit", SOURCES / "keeper/wit")
+    assert ran.returncode == 1 and "has docs for no function" in ran.stderr
+    cramped = ["sh", "-c", 'trap "" XFSZ; ulimit -f 16; exec "$@"', "sh"]
+    command = host.command("runyard", "plugin", "document", file, "--wit", wit)
+    ran = subprocess.run([*cramped, *command], env=host.env, capture_output=True, text=True)
+    assert ran.returncode == 1 and "too large" in ran.stderr
+    assert file.read_bytes() == documented
 
 
 def test_a_result_is_printed_and_an_err_fails(host, plugin, call):
@@ -138,6 +158,31 @@ def test_a_call_replays_and_a_changed_trace_does_not(host, plugin, call):
     trace.write_text(trace.read_text().replace(now, "1"))
     ran = host.cli("replay", plugin("values"), trace)
     assert ran.returncode == 1 and "plugin.return's outcome" in ran.stderr
+
+
+def test_a_replay_says_what_it_could_not_compare(host, plugin, call):
+    trace = host.folder / "trace.jsonl"
+
+    def replay(*flags):
+        ran = host.cli("replay", plugin("values"), trace, *flags)
+        return ran.returncode, ran.stdout + ran.stderr
+
+    call("values", "sleep", "--plugin-timeout", "0.05", "--record", trace, milliseconds=5000)
+    status, said = replay()
+    assert status == 1 and "no call that ran to its end" in said
+
+    call("values", "allocate", "--record", trace, mebibytes=20)
+    status, said = replay("--plugin-memory", "16M")
+    assert status == 1 and "Raise it with --plugin-memory" in said
+    assert replay()[1].startswith("Calls replayed: 1\n")
+
+    call("values", "count", "--record", trace, text={"$int": {"$record": {}}})
+    assert replay()[0] == 0
+    trace.write_text("\n" + trace.read_text())
+    assert replay()[0] == 0
+    for start in "", "a title\n":
+        trace.write_text(start)
+        assert "not a trace" in replay()[1]
 
 
 def test_a_command_has_arguments_streams_and_an_exit_code(host, plugin):

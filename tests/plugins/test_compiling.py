@@ -1,5 +1,6 @@
 """Compiling comes last, happens once, and has limits."""
 
+import fcntl
 import subprocess
 
 import pytest
@@ -36,3 +37,13 @@ def test_several_first_runs_at_once_compile_once(host, plugin):
     printed, logs = zip(*[run.communicate() for run in runs], strict=True)
     assert printed == ("1\n",) * 4
     assert "".join(logs).count("runyard_wasm::compile") == 1
+
+
+def test_waiting_for_another_programs_compiler_has_the_time_limit(host, plugin):
+    call = ["plugin", "call", plugin("values"), "tally"]
+    host.cli(*call, check=True)
+    [compiled] = host.folder.rglob("*.cwasm")
+    compiled.unlink()
+    with open(compiled.with_suffix(".lock")) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "--compile-timeout" in host.cli(*call, "--compile-timeout", "0.001").stderr

@@ -171,6 +171,43 @@ def test_a_link_of_its_own_does_not_lead_out(each_tier):
     assert (each_tier.workspace / "out").read_text() == "CANARY"
 
 
+def test_no_file_gets_a_name_in_two_mounts(each_tier):
+    data, work = each_tier.folder / "data", each_tier.workspace
+    put(each_tier.folder, {"data/f": "x", "work/d/g": "x", "work/plain": "x"})
+    box = WasiBox(each_tier, mounts=[{"source": data, "writable": True}])
+    assert code(box.std, "link", data / "f", "alias") == "cross-device"
+    assert code(box.std, "link", "d/g", data / "alias") == "cross-device"
+    for name in "by-plugin", "by-tool", "d/inner":
+        box.std("link", "d/g", name)
+    box.std("link", "d/g", "kept")
+    box.std("rename", "by-plugin", data / "by-plugin")
+    for name in "by-tool", "d":
+        box.tool("files.move", source=name, destination=str(data / name), overwrite=False)
+    moved = [data / name for name in ("by-plugin", "by-tool", "d/inner")]
+    assert {(path.read_text(), path.stat().st_nlink) for path in [*moved, work / "kept"]} == {
+        ("x", 1)
+    }
+    inode = (work / "plain").stat().st_ino
+    box.std("rename", "plain", data / "plain")
+    assert (data / "plain").stat().st_ino == inode
+
+
+def test_a_write_to_a_file_that_a_restore_replaced_fails(each_tier):
+    box, log = WasiBox(each_tier), each_tier.workspace / "log"
+    box.std("open", "log", "ac")
+    box.std("write-open", "one")
+    saved = box.tool("snapshots.take").id
+    box.tool("snapshots.restore", id=saved)
+    box.std("write-open", " two")
+    assert log.read_text() == "one two"
+    box.tool("snapshots.restore", id=saved)
+    with refused("io", "a restore has replaced the file"):
+        box.std("write-open", " lost")
+    box.std("open", "log", "a")
+    box.std("write-open", " three")
+    assert log.read_text() == "one three"
+
+
 def test_lengths_offsets_and_times_are_checked(host):
     put(host.workspace, {"f": "x" * (3 * MIB)})
     box, most = WasiBox(host), 2**64 - 1
@@ -239,6 +276,15 @@ def fill_deleted_files(box):
         box.std("fill", MIB)
 
 
+def hold_deleted_files(box):
+    for _ in range(12):
+        box.std("open", "f", "wc")
+        box.std("fill", MIB)
+        box.std("close")
+        box.std("open", "f", "r")
+        box.std("unlink", "f")
+
+
 def fill_holes(box):
     with open(box.workspace / "f", "wb") as sparse:
         sparse.truncate(12 * MIB)
@@ -251,7 +297,9 @@ def stretch(box):
     box.std("set-size", 12 * MIB)
 
 
-@pytest.mark.parametrize("fill", [fill_files, fill_deleted_files, fill_holes, stretch])
+@pytest.mark.parametrize(
+    "fill", [fill_files, fill_deleted_files, hold_deleted_files, fill_holes, stretch]
+)
 def test_growth_counts_against_the_disk_limit(host, fill):
     box = WasiBox(host, max_disk=8 * MIB)
     # wasi-libc has one errno for all that a stream fails with.
@@ -324,10 +372,14 @@ def test_a_command_copies_a_file_if_it_is_granted(host, plugin):
     copy = ["run", plugin("echo"), "copy", "a", "b"]
     for flags in [], ["--plugin-grant", "wasi-read"]:
         assert host.cli(*copy, *flags).returncode == 1
-    reviewed = host.cli(*copy, "--plugin-grant", "wasi-write", "--review")
+    copy += ["--plugin-grant", "wasi-write"]
+    reviewed = host.cli(*copy, "--review")
     assert "b/b" in reviewed.stdout + reviewed.stderr and os.listdir(host.workspace) == ["a"]
-    host.cli(*copy, "--plugin-grant", "wasi-write", check=True)
-    assert (host.workspace / "b").read_bytes() == content
+    # The command reads no input, so the answer is left for the review.
+    for flags in ["--review"], []:
+        host.cli(*copy, *flags, input="y\n", check=True)
+        assert (host.workspace / "b").read_bytes() == content
+        (host.workspace / "b").unlink()
 
 
 def test_a_failure_without_the_grant_names_it(host):

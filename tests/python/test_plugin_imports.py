@@ -54,7 +54,9 @@ def test_what_is_missing_is_named_before_compiling(monkeypatch, tmp_path):
                 load(box, **changes)
         with pytest.raises(ValueError, match=r"prices@1.0.0, today.*plugin\(imports="):
             box.plugin(built("shop"))
-    assert list(tmp_path.rglob("*.cwasm")) == []
+        assert list(tmp_path.glob("cache/*/*.cwasm")) == []
+        load(box)
+        assert len(list(tmp_path.glob("cache/*/*.cwasm"))) == 1
 
 
 def test_an_object_is_released_when_dropped_or_only_lent(box):

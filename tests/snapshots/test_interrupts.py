@@ -47,7 +47,8 @@ def test_the_old_state_is_on_disk_before_it_is_given_up(each_tier, how):
     put(host.workspace, {"unsaved": "so far"})
     with traced(host, WRITES) as calls:
         host.cli(*line, check=True)
-    changes = places(calls, rf"^(rename|link|unlink).*<{host.workspace}>")
+    # By a descriptor of the workspace. `AT_FDCWD` is shown with that path too.
+    changes = places(calls, rf"^(rename|link|unlink).*\d<{host.workspace}>")
     order = [
         places(calls, r"^linkat.*/objects>")[-1],
         places(calls, r"^rename.*/records/\w+\.json")[-1],

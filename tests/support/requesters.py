@@ -65,8 +65,8 @@ class Plugin:
         assert not ran.returncode or printed.error.code == "plugin-failed", ran
         error = printed.error.message if ran.returncode else None
         # The command also tells of the tier, and repeats the error.
-        lines = re.findall(r"^runyard: (?!using the `)(.*)", ran.stderr, re.MULTILINE)
-        notices = [line for line in lines if line != error]
+        said = ran.stderr.removesuffix(f"runyard: {error}\n")
+        notices = re.findall(r"^runyard: (?!using the `)(.*)", said, re.MULTILINE)
         return Record(result=None if error else printed, error=error, notices=notices)
 
     def request(self, url, *flags, **request):

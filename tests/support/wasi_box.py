@@ -29,6 +29,7 @@ CODES = {
     55: "not-empty",
     60: "not-a-file",
     63: "not-permitted",
+    75: "cross-device",
 }
 
 

@@ -13,4 +13,4 @@ pub use description::{
     CONFIG_IMPORTS, Description, Import, Items, LOGGING_IMPORT, Tool, Types, with_docs,
 };
 pub use grant::Grant;
-pub use value::{Handles, Lifter, Lowerer, Mismatch, Spelling, Value, position};
+pub use value::{Handles, Lifter, Lowerer, Mismatch, OverBudget, Spelling, Value, position};

@@ -2,6 +2,12 @@
 //!
 //! The length of the text says little: the 8 bytes of `{"a":0},` become 700.
 
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+
+/// The longest id with which a request that is too large is answered.
+const MAX_ID: usize = 1024;
+
 /// How many more values may be parsed, and how many of them may be objects.
 pub struct JsonBudget {
     /// Values of any kind.
@@ -39,6 +45,17 @@ impl JsonBudget {
         (self.values, self.objects) = (self.values - values, self.objects - objects);
         Ok(())
     }
+}
+
+/// A JSON-RPC request's id, found without building any other part of it.
+pub fn request_id<Id: DeserializeOwned>(line: &[u8]) -> Option<Id> {
+    #[derive(Deserialize)]
+    struct Head<'a> {
+        #[serde(borrow)]
+        id: &'a RawValue,
+    }
+    let id = serde_json::from_slice::<Head<'_>>(line).ok()?.id.get();
+    (id.len() <= MAX_ID).then(|| serde_json::from_str(id).ok())?
 }
 
 #[cfg(test)]

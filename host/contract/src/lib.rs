@@ -21,6 +21,6 @@ pub use choices::{Installer, Isolation, Network};
 pub use codes::Code;
 pub use error::{Context, Error, Result};
 pub use hint::Hint;
-pub use json_budget::JsonBudget;
+pub use json_budget::{JsonBudget, request_id};
 pub use model::{ChatModel, PendingCompletion};
 pub use tools::{PendingToolResult, ToolProvider};

@@ -20,7 +20,7 @@ const MAX_DEPTH: usize = 256;
 pub struct DiskMeter {
     limit: u64,
     roots: Vec<Arc<OwnedFd>>,
-    /// Files that plugins are writing, which may have no name left.
+    /// Files that plugins have open, which may have no name left.
     open: Mutex<Vec<Weak<File>>>,
     /// The last measurement, plus what was reserved since.
     used: Mutex<Option<u64>>,
@@ -83,7 +83,9 @@ impl DiskMeter {
             is_new && FileType::from_raw_mode(stat.st_mode).is_dir()
         };
         for stat in lock(&self.open).iter().filter_map(|file| fs::fstat(file.upgrade()?).ok()) {
-            count(&stat);
+            if stat.st_nlink == 0 {
+                count(&stat);
+            }
         }
         for root in self
             .roots

@@ -1,7 +1,7 @@
 //! One opening of a sandbox's state folder.
 
 use std::sync::{
-    Mutex,
+    Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
     atomic::{AtomicBool, Ordering},
 };
 
@@ -36,6 +36,8 @@ pub struct State {
     closing: AtomicBool,
     /// Whether [`State::before_write`] has succeeded.
     is_recorded: AtomicBool,
+    /// How many restores have begun. Each holds this alone, and changes to files share it.
+    restores: RwLock<u64>,
     /// Shared by all who have the sandbox open.
     presence: Lock,
     /// Held until the open is complete, so that no two programs set the folder up at once.
@@ -68,6 +70,7 @@ impl State {
             venv: venv.map_or_else(|| make("venv"), Ok)?,
             closing: false.into(),
             is_recorded: false.into(),
+            restores: RwLock::default(),
             gate: Mutex::new(Some(gate)),
             mounts,
             trust,
@@ -96,6 +99,19 @@ impl State {
             self.is_recorded.store(true, Ordering::Release);
         }
         Ok(())
+    }
+
+    /// Keeps a restore from starting while the result lives, which says how many there have been.
+    /// A change made in the midst of one would be neither saved nor kept. Blocks.
+    pub fn between_restores(&self) -> RwLockReadGuard<'_, u64> {
+        self.restores.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits for the changes that are under way, and holds others back while the result lives.
+    pub fn begin_restore(&self) -> RwLockWriteGuard<'_, u64> {
+        let mut count = self.restores.write().unwrap_or_else(PoisonError::into_inner);
+        *count += 1;
+        count
     }
 
     /// What this sandbox and the user's others can write.

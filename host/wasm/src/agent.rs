@@ -198,6 +198,7 @@ const NOT_OFFERED: &str = "needs an import that this release of Runyard does not
 
 /// Refuses, before any compiling, what is plainly no agent. The linker has the last word.
 fn check_world(name: &str, bytes: &[u8]) -> Result<()> {
+    crate::inspect::check_cost(name, bytes)?;
     let Ok(Description { imports, tools, .. }) = Description::read(bytes) else {
         return Ok(());
     };

@@ -41,7 +41,9 @@ impl Slot {
     pub async fn fill(self, name: String, bytes: Bytes, limits: Limits) -> Result<Component> {
         // A cache that cannot be written only costs time.
         let _ = self.folder.make_folder();
-        let turn = Lock::acquire(&self.file.with_extension("lock")).await;
+        // The other program may be stopped. Then this one compiles too.
+        let lock = self.file.with_extension("lock");
+        let turn = tokio::time::timeout(limits.compile_time, Lock::acquire(&lock)).await;
         let (wanted, _wanting) = tokio::sync::oneshot::channel::<()>();
         blocking(move || {
             let _turn = turn;

@@ -19,7 +19,7 @@ pub(crate) fn explain(
         Ok(own) => return own,
         Err(error) => error,
     };
-    if let Some(error) = limits.out_of_handles(&error) {
+    if let Some(error) = limits.out_of_handles(&error).or_else(|| limits.too_much_data(&error)) {
         return error;
     }
     let noun = limits.role.noun();

@@ -104,10 +104,7 @@ impl Error {
 
 fn reason(value: &Value, notices: &[String]) -> String {
     let said = (*value != Value::Null).then(|| format!(": {:.4000}", value.to_text()));
-    notices.iter().fold(said.unwrap_or_default(), |text, notice| {
-        text + "
-" + notice
-    })
+    notices.iter().fold(said.unwrap_or_default(), |text, notice| text + "\n" + notice)
 }
 
 /// Does work on a blocking thread.

@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use runyard_component::OverBudget;
 use runyard_contract::Hint;
 use wasmtime::{ResourceLimiter, component::ResourceTableError};
 
@@ -98,6 +99,17 @@ impl Limits {
         })
     }
 
+    /// The error to report, if a plugin's values were too large to pass to the host.
+    pub fn too_much_data(&self, error: &wasmtime::Error) -> Option<Error> {
+        // wasmtime does not export the type of this error.
+        let is_out_of_fuel = error.root_cause().to_string().starts_with("too much data is being");
+        (self.role == Role::Plugin && (is_out_of_fuel || error.is::<OverBudget>())).then(|| {
+            let size = self.memory as f64 / f64::from(1 << 20);
+            let what = format!("the plugin's values are too large for its limit of {size} MiB");
+            self.role.exceeded(what, "max_memory")
+        })
+    }
+
     pub fn compiled_too_long(&self, name: &str) -> Error {
         let seconds = self.compile_time.as_secs_f64();
         let what = format!("compiling {name} took more than its limit of {seconds} s");
@@ -115,7 +127,7 @@ impl Limits {
 pub(crate) struct Budget {
     what: &'static str,
     used: usize,
-    limit: usize,
+    pub limit: usize,
     role: Role,
 }
 

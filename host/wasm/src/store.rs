@@ -33,6 +33,10 @@ impl Guest {
         &self.runyard.backend
     }
 
+    pub(crate) fn memory_limit(&self) -> usize {
+        self.memory.limit
+    }
+
     pub(crate) fn waits(&mut self) -> wasi::http::Waits<'_> {
         self.http.waits(&mut self.table)
     }

@@ -6,23 +6,19 @@ use std::io;
 
 use rmcp::{
     ErrorData, RoleServer,
-    model::RequestId,
     service::{RxJsonRpcMessage, TxJsonRpcMessage},
     transport::{
         Transport,
         async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH},
     },
 };
-use runyard_contract::JsonBudget;
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use runyard_contract::{JsonBudget, request_id};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, Stdout},
     sync::mpsc,
 };
 
 const BUFFER: usize = 64 << 10;
-const MAX_ID: usize = 1024;
 
 type Reply = TxJsonRpcMessage<RoleServer>;
 
@@ -84,19 +80,8 @@ async fn admit(mut admitted: DuplexStream, refuse: mpsc::Sender<Reply>) -> anyho
             Err(excess) => {
                 let message = format!("the request has {excess}. Send less at a time");
                 let error = ErrorData::invalid_request(message, None);
-                refuse.send(Reply::error(error, id_of(&part))).await?;
+                refuse.send(Reply::error(error, request_id(&part))).await?;
             }
         }
     }
-}
-
-/// A request's id, found without building any other part of it.
-fn id_of(line: &[u8]) -> Option<RequestId> {
-    #[derive(Deserialize)]
-    struct Head<'a> {
-        #[serde(borrow)]
-        id: &'a RawValue,
-    }
-    let id = serde_json::from_slice::<Head<'_>>(line).ok()?.id.get();
-    (id.len() <= MAX_ID).then(|| serde_json::from_str(id).ok())?
 }

@@ -1,13 +1,18 @@
 //! Values as JSON: plain, for people and models, and tagged, which needs no types to read back.
 
+use std::collections::BTreeMap;
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error, ser::SerializeMap};
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
 use super::Value;
 
 /// Past this, JavaScript and most tools read a number inexactly.
 pub(super) const MAX_EXACT: i128 = (1 << 53) - 1;
+
+/// The tag around a record whose own keys could be taken for tags.
+const RECORD: &str = "$record";
 
 impl Value {
     /// Plain JSON, as a tool's schemas describe it. Bytes are base64, a resource is its number, and
@@ -49,18 +54,24 @@ impl Value {
                 let items = items.into_iter().map(|item| Self::read(item, has_tags));
                 Self::List(items.collect::<Result<_, _>>()?)
             }
-            Json::Object(members) => match members.iter().next() {
+            Json::Object(mut members) => match members.iter().next() {
+                Some((tag, Json::Object(_))) if has_tags && tag == RECORD && members.len() == 1 => {
+                    let inner = members[RECORD].as_object_mut().map(std::mem::take);
+                    Self::read_record(inner.unwrap_or_default(), has_tags)?
+                }
                 Some((tag, content)) if has_tags && tag.starts_with('$') => {
                     let value = Self::untag(tag, content).filter(|_| members.len() == 1);
                     value
                         .ok_or_else(|| format!("`{tag:.40}` does not hold a value of that kind"))?
                 }
-                _ => {
-                    let read = |(key, value)| Ok((key, Self::read(value, has_tags)?));
-                    Self::Record(members.into_iter().map(read).collect::<Result<_, String>>()?)
-                }
+                _ => Self::read_record(members, has_tags)?,
             },
         })
+    }
+
+    fn read_record(members: Map<String, Json>, has_tags: bool) -> Result<Self, String> {
+        let read = |(key, value)| Ok((key, Self::read(value, has_tags)?));
+        members.into_iter().map(read).collect::<Result<_, _>>().map(Self::Record)
     }
 
     fn untag(tag: &str, content: &Json) -> Option<Self> {
@@ -84,6 +95,10 @@ impl Serialize for Value {
             Self::Float(number) if number.is_finite() => return number.serialize(serializer),
             Self::Text(text) => return text.serialize(serializer),
             Self::List(items) => return items.serialize(serializer),
+            Self::Record(members) if members.iter().any(|(key, _)| key.starts_with('$')) => {
+                let members: BTreeMap<_, _> = members.iter().map(|it| (&it.0, &it.1)).collect();
+                return serializer.collect_map([(RECORD, members)]);
+            }
             Self::Record(members) => {
                 return serializer.collect_map(members.iter().map(|(key, value)| (key, value)));
             }

@@ -1,11 +1,11 @@
 //! From wasmtime's values to callers'.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, fmt};
 
 use wasmtime::{Result, StoreContextMut, bail, component::Val};
 use wit_parser::{Handle, Type, TypeDefKind as Kind, TypeId};
 
-use super::{Handles, Value, key};
+use super::{Handles, Value, key, size_of_names};
 use crate::description::Types;
 
 /// Makes values of a guest's, and keeps its resources in the store's [`Handles`].
@@ -16,12 +16,27 @@ pub struct Lifter<'a, S: 'static> {
     pub hosted: &'a HashSet<TypeId>,
     /// The guest's store.
     pub store: StoreContextMut<'a, S>,
+    /// The bytes that the values may still take. One string of the guest's can stand in many places.
+    pub budget: usize,
 }
+
+/// The values are past a [`Lifter`]'s budget.
+#[derive(Debug)]
+pub struct OverBudget;
+
+impl fmt::Display for OverBudget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the values are too large")
+    }
+}
+
+impl std::error::Error for OverBudget {}
 
 impl<S: AsMut<Handles>> Lifter<'_, S> {
     /// wasmtime has checked `val` against the type.
     pub fn lift(&mut self, val: &Val, ty: Type) -> Result<Value> {
         let types = self.types;
+        self.spend(size_of::<Value>() + size_of_names(val) + size_of_text(val))?;
         Ok(match (val, types.kind(ty)) {
             (Val::Bool(flag), _) => Value::Bool(*flag),
             (Val::S8(number), _) => Value::Int((*number).into()),
@@ -89,12 +104,18 @@ impl<S: AsMut<Handles>> Lifter<'_, S> {
         val.zip(ty).map_or(Ok(Value::Null), |(val, ty)| self.lift(val, ty))
     }
 
+    fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.budget = self.budget.checked_sub(bytes).ok_or(OverBudget)?;
+        Ok(())
+    }
+
     fn case(&mut self, name: &str, payload: Option<&Val>, ty: Option<Type>) -> Result<Value> {
         Ok(Value::Record(vec![(key(name), self.payload(payload, ty)?)]))
     }
 
     fn list(&mut self, items: &[Val], item: Type) -> Result<Value> {
         if self.types.is_byte(item) {
+            self.spend(items.len())?;
             let byte = |val: &Val| if let Val::U8(byte) = val { *byte } else { 0 };
             return Ok(Value::Bytes(items.iter().map(byte).collect()));
         }
@@ -105,4 +126,8 @@ impl<S: AsMut<Handles>> Lifter<'_, S> {
         let items = items.into_iter().map(|(val, ty)| self.lift(val, ty));
         Ok(Value::List(items.collect::<Result<_>>()?))
     }
+}
+
+fn size_of_text(val: &Val) -> usize {
+    if let Val::String(text) = val { text.len() } else { 0 }
 }

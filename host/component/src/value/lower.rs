@@ -6,13 +6,14 @@ use std::{
 };
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use runyard_contract::Hint;
 use wasmtime::{
     StoreContextMut,
     component::{ResourceAny, ResourceDynamic, Val},
 };
 use wit_parser::{Handle, Type, TypeDefKind as Kind, TypeId};
 
-use super::{Handles, Value, json::MAX_EXACT, key, position};
+use super::{Handles, Value, json::MAX_EXACT, key, position, size_of_names};
 use crate::description::Types;
 
 /// Where values come from.
@@ -41,6 +42,8 @@ pub struct Lowerer<'a, S: 'static> {
     hosted: &'a HashSet<TypeId>,
     store: StoreContextMut<'a, S>,
     spelling: Spelling,
+    /// The bytes that the values may still take. `{}` can stand for a record of a thousand options.
+    budget: usize,
     /// Each handle that was met, and whether it is given away.
     met: HashMap<u64, bool>,
     /// The host's resources that were entered in the store, with the number of each that is given away.
@@ -55,7 +58,8 @@ impl<'a, S: AsMut<Handles>> Lowerer<'a, S> {
         store: StoreContextMut<'a, S>,
         spelling: Spelling,
     ) -> Self {
-        Self { types, hosted, store, spelling, met: HashMap::new(), entered: Vec::new() }
+        let budget = store.hostcall_fuel();
+        Self { types, hosted, store, spelling, budget, met: HashMap::new(), entered: Vec::new() }
     }
 
     /// Gives up the handles that `lowered` passes on, or none if it failed. Also returns the host's
@@ -105,6 +109,19 @@ impl<'a, S: AsMut<Handles>> Lowerer<'a, S> {
     }
 
     fn lower(&mut self, value: Value, ty: Type) -> Lowered {
+        let val = self.convert(value, ty)?;
+        self.spend(size_of::<Val>() + size_of_names(&val)).map(|()| val)
+    }
+
+    fn spend(&mut self, bytes: usize) -> Lowered<()> {
+        self.budget = self.budget.checked_sub(bytes).ok_or_else(|| {
+            let hint = Hint::plugin("max_memory");
+            Mismatch::new(format!("is too large for the memory limit. Raise that with {hint}"))
+        })?;
+        Ok(())
+    }
+
+    fn convert(&mut self, value: Value, ty: Type) -> Lowered {
         let types = self.types;
         let Some(kind) = types.kind(ty) else {
             return self.scalar(value, types.unalias(ty)).map_err(|value| self.wrong(&value, ty));
@@ -234,11 +251,7 @@ impl<'a, S: AsMut<Handles>> Lowerer<'a, S> {
             }
             value => return Err(self.wrong(&value, ty)),
         };
-        let most = self.store.hostcall_fuel() / size_of::<Val>();
-        if bytes.len() > most {
-            let hint = runyard_contract::Hint::plugin("max_memory");
-            return Err(Mismatch::new(format!("is over {most} bytes. Raise that with {hint}")));
-        }
+        self.spend(bytes.len().saturating_mul(size_of::<Val>()))?;
         Ok(bytes.into_iter().map(Val::U8).collect())
     }
 

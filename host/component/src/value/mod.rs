@@ -6,8 +6,9 @@ mod lift;
 mod lower;
 
 pub use handles::Handles;
-pub use lift::Lifter;
+pub use lift::{Lifter, OverBudget};
 pub use lower::{Lowerer, Mismatch, Spelling};
+use wasmtime::component::Val;
 
 /// An argument or a result of a plugin's function. Its WIT type says what each shape means:
 ///
@@ -22,7 +23,8 @@ pub use lower::{Lowerer, Mismatch, Spelling};
 /// | `option` | `Null` or the value, which is a `Record` with the key `some` if it is an option too |
 ///
 /// It is serialised without loss, so what JSON lacks becomes an object with one key: `$int`,
-/// `$float`, `$bytes`, `$handle` or `$object`. [`Value::to_json`] gives plain JSON.
+/// `$float`, `$bytes`, `$handle` or `$object`. A record with such a key of its own is put in
+/// `$record`. [`Value::to_json`] gives plain JSON.
 #[derive(Debug, Clone, PartialEq, Default)]
 #[non_exhaustive]
 pub enum Value {
@@ -75,6 +77,17 @@ macro_rules! from {
 
 from!(bool => Bool, i32 => Int, u32 => Int, i64 => BigInt, u64 => BigInt, f64 => Float);
 from!(&str => Text, String => Text, Vec<u8> => Bytes, Vec<Value> => List);
+
+/// The bytes of a value's own copies of the names in its type.
+fn size_of_names(val: &Val) -> usize {
+    let size = |name: &String| size_of::<String>() + name.len();
+    match val {
+        Val::Enum(name) | Val::Variant(name, _) => size(name),
+        Val::Flags(names) => names.iter().map(size).sum(),
+        Val::Record(members) => members.iter().map(|(name, _)| size(name)).sum(),
+        _ => 0,
+    }
+}
 
 /// A WIT name as a key of a record.
 pub(crate) fn key(name: &str) -> String {

@@ -148,6 +148,7 @@ impl Files {
         let files = self.clone();
         blocking(move || {
             files.state.before_write()?;
+            let _undisturbed = files.state.between_restores();
             work(&Writer {
                 view: &files.view,
                 lock: &|name| Lock::wait(&files.state.lock_path(name)),

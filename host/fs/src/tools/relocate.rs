@@ -16,7 +16,11 @@ use super::{
     write::Existing,
     writer::Writer,
 };
-use crate::view::{Folder, folder::kind_of, walk::MAX_DEPTH};
+use crate::view::{
+    Folder,
+    folder::{kind_of, length_of},
+    walk::MAX_DEPTH,
+};
 
 /// A name in an open folder.
 type Slot<'a> = (&'a Folder, &'a OsStr);
@@ -60,13 +64,51 @@ pub(super) fn path(
         Err(_) => new.0.check_writable(),
     }
     .context(destination)?;
-    match rename(old, new, existing) {
+    let mut survey = Survey::default();
+    if !from.shares_mount(&to) {
+        // What cannot be examined may be linked.
+        let is_unknown = survey.add(old, 0).is_err();
+        survey.has_hard_links |= is_unknown;
+    }
+    match if survey.has_hard_links { Err(Errno::XDEV) } else { rename(old, new, existing) } {
         Err(Errno::XDEV) => {
             remove::tree(old.0, old.1, source, Pass::Check)?;
+            if survey.holes > 0 {
+                (writer.reserve_disk)(survey.holes)?;
+            }
             copy_across(old, new, existing).map_err(|error| tree_error(source, error))?;
             remove::tree(old.0, old.1, source, Pass::Remove)
         }
         renamed => renamed.context(destination),
+    }
+}
+
+/// What matters about an entry that is to leave its mount.
+#[derive(Default)]
+struct Survey {
+    /// A rename would leave one file in two mounts, so it must be copied.
+    has_hard_links: bool,
+    /// The bytes that a copy may take beyond the original.
+    holes: u64,
+}
+
+impl Survey {
+    fn add(&mut self, (folder, name): Slot<'_>, depth: usize) -> io::Result<()> {
+        let Some(stat) = folder.stat(name)? else { return Ok(()) };
+        match kind_of(&stat) {
+            Kind::File => {
+                let holes = length_of(&stat).saturating_sub(stat.st_blocks as u64 * 512);
+                self.holes = self.holes.saturating_add(holes);
+                self.has_hard_links |= stat.st_nlink > 1;
+                Ok(())
+            }
+            Kind::Directory if depth > MAX_DEPTH => Err(Errno::MLINK.into()),
+            Kind::Directory => {
+                let inner = folder.enter(name)?;
+                inner.entries()?.iter().try_for_each(|it| self.add((&inner, &it.0), depth + 1))
+            }
+            Kind::Link | Kind::Other => Ok(()),
+        }
     }
 }
 
@@ -77,7 +119,7 @@ fn rename(old: Slot<'_>, new: Slot<'_>, existing: Existing) -> rustix::io::Resul
     }
 }
 
-/// Copies an entry to another file system, where it appears whole or not at all.
+/// Copies an entry to another mount, where it appears whole or not at all.
 fn copy_across(old: Slot<'_>, new: Slot<'_>, existing: Existing) -> io::Result<()> {
     let temporary = unused_name()?;
     let draft = (new.0, temporary.as_os_str());

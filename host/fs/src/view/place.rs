@@ -58,6 +58,12 @@ impl Place<'_> {
         self.mount.source.join(self.path.strip_prefix(&self.mount.path).unwrap_or(&self.path))
     }
 
+    /// Whether both are in one mount. A file with a name in two could be written through one
+    /// after the user has made the other read-only.
+    pub fn shares_mount(&self, other: &Place<'_>) -> bool {
+        self.mount.path == other.mount.path
+    }
+
     pub fn name(&self) -> &OsStr {
         self.path.file_name().unwrap_or(self.path.as_os_str())
     }

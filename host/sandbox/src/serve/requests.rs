@@ -2,9 +2,9 @@
 
 use std::{io, mem};
 
-use runyard_contract::{Context, JsonBudget, Result};
+use runyard_contract::{Context, JsonBudget, Result, request_id};
 use serde::Deserialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt};
 
 use super::{
@@ -14,9 +14,6 @@ use super::{
 
 /// Room for the largest file that can be read whole, in base64.
 const MAX_LINE: usize = 256 << 20;
-
-/// The longest id with which a request that is too large is answered.
-const MAX_ID: usize = 1024;
 
 #[derive(Deserialize)]
 #[serde(expecting = "one request: an object with a `method`")]
@@ -91,7 +88,7 @@ impl<Input: AsyncBufRead + Unpin> Requests<Input> {
 fn admit(line: &[u8]) -> Message {
     let mut budget = JsonBudget::MESSAGE;
     if let Err(excess) = budget.spend(line) {
-        return match id_of(line).unwrap_or_default() {
+        return match request_id(line).unwrap_or_default() {
             Value::String(id) if id.starts_with(ID_PREFIX) => {
                 let outcome = Err(json!({"message": format!("the response has {excess}")}));
                 Message::Response { id, outcome }
@@ -103,7 +100,7 @@ fn admit(line: &[u8]) -> Message {
         Ok(request) => Message::Request(request),
         Err(fault) => response(line).unwrap_or_else(|| {
             // JSON that is nested too deeply still has an id, for which the client is waiting.
-            let id = id_of(line).filter(|_| fault.number == PARSE_ERROR);
+            let id = request_id(line).filter(|_| fault.number == PARSE_ERROR);
             Message::Refusal { id: id.unwrap_or_default(), fault }
         }),
     }
@@ -117,7 +114,7 @@ fn response(line: &[u8]) -> Option<Message> {
         result: Value,
         error: Option<Value>,
     }
-    let id = id_of(line)?.as_str().filter(|id| id.starts_with(ID_PREFIX))?.to_owned();
+    let id = request_id::<Value>(line)?.as_str().filter(|id| id.starts_with(ID_PREFIX))?.to_owned();
     let outcome = match serde_json::from_slice(line) {
         Ok(Response { result, error }) => error.map_or(Ok(result), Err),
         Err(fault) => Err(json!({"message": format!("the response cannot be read: {fault}")})),
@@ -127,17 +124,6 @@ fn response(line: &[u8]) -> Option<Message> {
 
 fn too_large(how: &str) -> Fault {
     Fault::oversized(format!("the request {how}. Send the data in parts"))
-}
-
-/// A request's id, found without building any other part of it.
-fn id_of(line: &[u8]) -> Option<Value> {
-    #[derive(Deserialize)]
-    struct Head<'a> {
-        #[serde(borrow)]
-        id: &'a RawValue,
-    }
-    let id = serde_json::from_slice::<Head<'_>>(line).ok()?.id.get();
-    (id.len() <= MAX_ID).then(|| serde_json::from_str(id).ok())?
 }
 
 fn parse(line: &[u8]) -> Result<Request, Fault> {

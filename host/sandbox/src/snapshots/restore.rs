@@ -107,6 +107,7 @@ pub(super) async fn replace<T: Send + 'static>(
     let waiting = Arc::new(());
     let caller = Arc::downgrade(&waiting);
     with_store(sandbox, move |core, store| {
+        let _undisturbed = core.state.begin_restore();
         let (folders, is_durable) = (scope::of(core)?, scope::is_durable(core));
         if options.discard {
             // The disk may have no room even for this, and then the discarding matters more.

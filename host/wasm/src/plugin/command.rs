@@ -12,6 +12,11 @@ use crate::{Error, Result, crash, printed::Printed, store};
 /// How many bytes a command may write before it waits for its reader.
 const BUFFER: usize = 64 << 10;
 
+enum Input {
+    Stream(Box<dyn AsyncRead + Send + Sync + Unpin>),
+    Inherited,
+}
+
 type Output = Box<dyn AsyncWrite + Send + Sync + Unpin>;
 
 /// The arguments and streams of a `wasi:cli` command. Its input is empty unless it is given one,
@@ -20,7 +25,7 @@ type Output = Box<dyn AsyncWrite + Send + Sync + Unpin>;
 pub struct Command {
     args: Vec<String>,
     env: Vec<(String, String)>,
-    stdin: Option<Box<dyn AsyncRead + Send + Sync + Unpin>>,
+    stdin: Option<Input>,
     stdout: Option<Output>,
     stderr: Option<Output>,
 }
@@ -38,10 +43,16 @@ impl Command {
         self
     }
 
-    /// Sets its standard input.
+    /// Sets its standard input. The stream is read ahead of the command.
     #[must_use]
     pub fn stdin(self, stream: impl AsyncRead + Send + Sync + Unpin + 'static) -> Self {
-        Self { stdin: Some(Box::new(stream)), ..self }
+        Self { stdin: Some(Input::Stream(Box::new(stream))), ..self }
+    }
+
+    /// Gives it this program's standard input, which is read only when the command asks.
+    #[must_use]
+    pub fn inherit_stdin(self) -> Self {
+        Self { stdin: Some(Input::Inherited), ..self }
     }
 
     /// Sets its standard output.
@@ -78,9 +89,11 @@ impl Plugin {
         let printed = Printed::new(&loaded.options.limits, limits);
         let mut wasi = store::bare_wasi(&printed);
         wasi.arg(name).args(&command.args).envs(&command.env);
-        if let Some(stream) = command.stdin {
-            wasi.stdin(AsyncStdinStream::new(stream));
-        }
+        match command.stdin {
+            Some(Input::Stream(stream)) => wasi.stdin(AsyncStdinStream::new(stream)),
+            Some(Input::Inherited) => wasi.inherit_stdin(),
+            None => &mut wasi,
+        };
         if let Some(stream) = command.stdout {
             wasi.stdout(AsyncStdoutStream::new(BUFFER, stream));
         }

@@ -179,7 +179,8 @@ impl Imported {
         results: &mut [Val],
     ) -> wasmtime::Result<()> {
         let (types, hosted) = (&*self.types, &*self.hosted);
-        let mut lifter = Lifter { types, hosted, store: store.as_context_mut() };
+        let budget = store.data().memory_limit();
+        let mut lifter = Lifter { types, hosted, store: store.as_context_mut(), budget };
         let arguments = params.iter().zip(&self.function.params);
         let arguments = arguments.map(|(val, param)| lifter.lift(val, param.ty));
         let call = self.describe(arguments.collect::<wasmtime::Result<_>>()?);

@@ -85,7 +85,8 @@ impl Instance {
         for resource in lent {
             resource.try_into_resource_dynamic(&mut self.store)?;
         }
-        let mut lifter = Lifter { types, hosted, store: self.store.as_context_mut() };
+        let (store, budget) = (self.store.as_context_mut(), loaded.limits.memory);
+        let mut lifter = Lifter { types, hosted, store, budget };
         Ok(match (result, types.sides(tool.function.result)) {
             (Some(Val::Result(Ok(value))), Some((ok, _))) => {
                 Ok(lifter.payload(value.as_deref(), ok)?)

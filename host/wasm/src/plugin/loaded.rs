@@ -80,7 +80,10 @@ impl Loaded {
                     Source::Bytes(bytes) => source::check(&shown, &bytes).map(|()| bytes.into())?,
                 };
                 let slot = Slot::new(&home, &engine, &bytes);
-                Ok((inspect::describe(&shown, &bytes)?, slot.load(), slot, bytes))
+                let cached = slot.load();
+                let describe =
+                    if cached.is_some() { inspect::describe_again } else { inspect::describe };
+                Ok((describe(&shown, &bytes)?, cached, slot, bytes))
             }
         };
         let (description, cached, slot, bytes) = blocking(read).await?;

@@ -12,7 +12,7 @@ use super::{
     instance::{Instance, Request},
     loaded::Loaded,
 };
-use crate::{Error, Result, Value, crash, host::Ending};
+use crate::{Error, Result, Value, backend::Backend, crash, host::Ending};
 
 pub(super) struct Session {
     pub loaded: Loaded,
@@ -92,6 +92,8 @@ impl Session {
             Ok(value) => Ending::Ok(value.clone()),
             Err(Error::Failed { value, .. }) => Ending::Err(value.clone()),
             Err(Error::Diverged(_) | Error::InvalidTrace(_)) => return answer,
+            // The recording had other limits. The error names the option.
+            Err(Error::LimitExceeded(_)) if matches!(backend, Backend::Replay(_)) => return answer,
             Err(error) => Ending::Raised(error.code().into()),
         };
         backend.exchange(ENDING, &json!({"outcome": ending}), async {}).await?;

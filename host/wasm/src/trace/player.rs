@@ -9,7 +9,7 @@ use std::{
 use runyard_contract::JsonBudget;
 use runyard_sandbox::call::{Call, Reply};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::{
     MAX_SIZE,
@@ -37,10 +37,17 @@ impl Player {
     }
 
     /// Whether a file begins as a plugin's trace does.
-    pub fn is_of_plugin(file: File) -> bool {
-        let mut header = Vec::new();
-        let read = BufReader::new(file.take(64 << 10)).read_until(b'\n', &mut header);
-        read.is_ok() && Script::parse(&header).is_ok_and(|script| script.is_of_plugin)
+    pub fn is_of_plugin(file: File, path: &Path) -> Result<bool> {
+        let (mut start, mut header) = (BufReader::new(file.take(64 << 10)), Vec::new());
+        while header.trim_ascii().is_empty()
+            && start.read_until(b'\n', &mut header).map_err(Error::io(path))? > 0
+        {}
+        match Script::parse(&header) {
+            Ok(script) => Ok(script.is_of_plugin),
+            // Only an agent's task makes the line so long.
+            Err(_) if !header.ends_with(b"\n") && start.get_ref().limit() == 0 => Ok(false),
+            Err(fault) => Err(Error::InvalidTrace(format!("{}: {fault}", path.display()))),
+        }
     }
 
     pub fn task(&self) -> &str {
@@ -87,15 +94,24 @@ impl Player {
         })
     }
 
-    /// Leaves out the lines from an `opening` that has no `ending`, and says whether there was one.
-    pub fn skip_unfinished(&mut self, opening: &str, ending: &str) -> bool {
+    /// Leaves out the lines from an `opening` that has no `ending`, or one with parameters that say
+    /// that it was stopped. Says whether there were such lines.
+    pub fn skip_unfinished(
+        &mut self,
+        opening: &str,
+        ending: &str,
+        is_stopped: impl Fn(&Map<String, Value>) -> bool,
+    ) -> bool {
         let calls = &mut self.script.calls;
         let is_boundary = |step: &Step| step.method == opening || step.method == ending;
         let next = calls.iter().skip(1).position(is_boundary).map(|index| index + 1);
         let is_unfinished = calls.front().is_some_and(|step| step.method == opening)
-            && next.is_none_or(|next| calls[next].method == opening);
+            && next.is_none_or(|next| {
+                calls[next].method == opening || is_stopped(&calls[next].params)
+            });
         if is_unfinished {
-            calls.drain(..next.unwrap_or(calls.len()));
+            let end = next.map(|next| next + usize::from(calls[next].method == ending));
+            calls.drain(..end.unwrap_or(calls.len()));
             let line = calls.front().map_or(usize::MAX, |step| step.line);
             self.script.readings.values_mut().for_each(|values| values.retain(|it| it.0 > line));
         }

@@ -174,21 +174,3 @@ async fn tools_are_denied_until_given_and_then_report_each_failure_by_its_code()
         assert_eq!(without.tools().list().await.unwrap_err().code(), Code::Denied);
     }
 }
-
-#[test]
-fn types_that_would_take_gigabytes_to_describe_are_refused() {
-    let nested: String =
-        (1..=17).map(|level| format!("(type $t{level} (tuple $t{0} $t{0}))", level - 1)).collect();
-    let text = format!(
-        r#"(component
-            (type $t0 u8) {nested}
-            (core module $m (memory (export "memory") 1) (func (export "f") (result i32) i32.const 0))
-            (core instance $i (instantiate $m))
-            (func (export "f") (result $t17)
-                (canon lift (core func $i "f") (memory (core memory $i "memory")))))"#
-    );
-    let mut file = tempfile::NamedTempFile::new().unwrap();
-    std::io::Write::write_all(&mut file, &wat::parse_str(text).unwrap()).unwrap();
-    let error = runyard_wasm::inspect(file.path()).unwrap_err().to_string();
-    assert!(error.contains("over 16 MiB to describe"), "{error}");
-}

@@ -20,9 +20,7 @@ pub struct PluginFiles {
 }
 
 #[derive(clap::Args)]
-#[command(
-    next_help_heading = "What a plugin is given (NAME is needed with several; 0 is no limit)"
-)]
+#[command(next_help_heading = "What a plugin is given (NAME is needed with several)")]
 pub struct PluginFlags {
     /// Grant wasi-read, wasi-write, wasi-http, or an interface such as files or process
     #[arg(long, value_name = "[NAME=]GRANT")]
@@ -30,6 +28,13 @@ pub struct PluginFlags {
     /// A setting that it reads through wasi:config
     #[arg(long, value_name = "[NAME.]KEY=VALUE")]
     plugin_config: Vec<String>,
+    #[command(flatten)]
+    limits: PluginLimitFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits of a plugin (0 is none)")]
+pub struct PluginLimitFlags {
     /// The time for one call [default: none]
     #[arg(long, value_name = "SECONDS", value_parser = milliseconds)]
     plugin_timeout: Option<u64>,
@@ -67,6 +72,19 @@ pub fn by_stem(file: &Path) -> (String, PathBuf) {
     (file.file_stem().unwrap_or_default().to_string_lossy().into(), file.into())
 }
 
+impl PluginLimitFlags {
+    /// These limits, with those of `base` on compiling.
+    pub fn options(&self, base: &AgentOptions) -> AgentOptions {
+        let mut limits = AgentOptions::new().on_print(terminal::note);
+        limits.timeout_ms = self.plugin_timeout;
+        limits.max_compute_ms = self.plugin_compute;
+        limits.max_memory = self.plugin_memory;
+        limits.compile_timeout_ms = base.compile_timeout_ms;
+        limits.compile_memory = base.compile_memory;
+        limits
+    }
+}
+
 impl PluginFlags {
     /// The options of each plugin. `base` has the limits on compiling.
     pub fn plan(
@@ -95,14 +113,8 @@ impl PluginFlags {
     }
 
     fn bare(&self, (name, file): (String, PathBuf), base: &AgentOptions) -> Planned {
-        let mut limits = AgentOptions::new().on_print(terminal::note);
-        limits.timeout_ms = self.plugin_timeout;
-        limits.max_compute_ms = self.plugin_compute;
-        limits.max_memory = self.plugin_memory;
-        limits.compile_timeout_ms = base.compile_timeout_ms;
-        limits.compile_memory = base.compile_memory;
         let compiling = format!("Compiling {}", file.display());
-        let options = PluginOptions::new().name(name).limits(limits);
+        let options = PluginOptions::new().name(name).limits(self.limits.options(base));
         Planned { file, options: options.on_compile(move || Spinner::start(&compiling)) }
     }
 }

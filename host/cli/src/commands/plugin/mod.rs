@@ -1,21 +1,16 @@
 //! `runyard plugin`.
 
+mod document;
 mod flags;
 
-use std::{
-    fmt::Write as _,
-    io::Write as _,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{fmt::Write as _, path::PathBuf, sync::Arc};
 
 use anyhow::Context as _;
-pub use flags::{Planned, PluginFiles, PluginFlags, by_stem, toolset};
+pub use flags::{Planned, PluginFiles, PluginFlags, PluginLimitFlags, by_stem, toolset};
 use runyard_contract::JsonBudget;
 use runyard_sandbox::{Code, Error, Home};
-use runyard_state::Trust;
 use runyard_wasm::{Description, Plugin};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::io::AsyncReadExt;
 
 use super::{
@@ -77,7 +72,7 @@ impl Args {
         match self.command {
             Command::Inspect { file } => context.show(&runyard_wasm::inspect(file)?, describe)?,
             Command::Call(call) => call.run(context).await?,
-            Command::Document { file, wit } => document(context, &file, &wit)?,
+            Command::Document { file, wit } => document::run(context, &file, &wit)?,
         }
         Ok(0)
     }
@@ -124,18 +119,6 @@ impl Call {
         Ok(serde_json::from_slice(json)
             .map_err(|it| invalid(format!("are not JSON: {it}. {advice}")))?)
     }
-}
-
-fn document(context: &Context, file: &Path, wit: &Path) -> anyhow::Result<()> {
-    let (component, shown) = (runyard_wasm::document(file, wit)?, file.display().to_string());
-    let written = Trust::of_user()?.create(file, 0o666).and_then(|mut it| it.write_all(&component));
-    written.context(shown.clone())?;
-    let tools = runyard_wasm::inspect(file)?.tools;
-    let documented = tools.iter().filter(|tool| !tool.description.is_empty()).count();
-    context
-        .show(&json!({"path": shown, "documented": documented, "functions": tools.len()}), |_| {
-            format!("{shown} has docs for {documented} of its {} functions.\n", tools.len())
-        })
 }
 
 fn describe(description: &Description) -> String {

@@ -31,7 +31,7 @@ pub async fn run(
         command = command.env(name, value);
     }
     if has_input() {
-        command = command.stdin(tokio::io::stdin());
+        command = command.inherit_stdin();
     }
     // A failure of the command must not cut short what it has printed.
     let ran = async { Ok(plugin.run_command(command).await) };

@@ -36,12 +36,28 @@ pub(super) struct OpenFile {
     options: OpenOptions,
     /// Where the host had it then, if it was found writable there.
     checked_at: Option<PathBuf>,
+    /// How many restores there had been then, if it was opened to be changed.
+    restores: Option<u64>,
 }
 
 impl OpenFile {
-    pub fn new(file: File, path: &str, options: OpenOptions) -> Outcome<Self> {
+    pub fn new(
+        file: File,
+        path: &str,
+        options: OpenOptions,
+        restores: Option<u64>,
+    ) -> Outcome<Self> {
         let checked_at = options.write.then(|| host_path(&file)).transpose().at(path)?;
-        Ok(Self { file: Arc::new(file), path: path.into(), options, checked_at })
+        Ok(Self { file: Arc::new(file), path: path.into(), options, checked_at, restores })
+    }
+
+    /// Refuses a file that a restore may have replaced, since what is written to it would be lost.
+    pub fn check_not_replaced(&self, restores: u64) -> Outcome<()> {
+        if self.restores.is_some_and(|then| then != restores) && self.stat()?.st_nlink == 0 {
+            let message = format!("{}: a restore has replaced the file. Open it again", self.path);
+            return Err(Error::new(Code::NotFound, message).into());
+        }
+        Ok(())
     }
 
     pub fn stat(&self) -> Outcome<Stat> {

@@ -127,6 +127,10 @@ pub(super) fn link(writer: &Writer<'_>, path: &str, last: Last, destination: &st
     // A read-only file would be writable by its new name.
     let old_parent = old.check_movable(path)?.ok_or(Errno::NOENT).at(path)?;
     let mut new = writer.view.resolve(destination, Last::Keep)?;
+    new.check_writable(destination)?;
+    if !old.shares_mount(&new) {
+        return Err(Errno::XDEV).at(destination);
+    }
     let (parent, name) = make_room(writer, &mut new, destination, EMPTY_ENTRY)?;
     fs::linkat(old_parent, old.name(), parent, name, AtFlags::empty()).at(destination)
 }

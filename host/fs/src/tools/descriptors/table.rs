@@ -91,9 +91,15 @@ impl Descriptors {
     /// Carries an operation out. Blocks.
     pub fn perform(&self, operation: &Operation) -> Result<Answer, Failure> {
         self.admit(operation)?;
-        if operation.writes() {
+        let restores = operation.writes().then(|| self.state.between_restores());
+        if restores.is_some() {
             self.state.before_write()?;
         }
+        let changed = |file: u64| -> Outcome<_> {
+            let open = self.file(file)?;
+            restores.iter().try_for_each(|count| open.check_not_replaced(**count))?;
+            Ok(open)
+        };
         let view = &*self.view;
         let writer = &Writer {
             view,
@@ -105,7 +111,9 @@ impl Descriptors {
                 let paths = preopens::paths(view, self.state.mounts().iter().map(Held::path));
                 return Ok(Answer::Preopens { paths, writable: self.writable });
             }
-            Operation::Open { path, options } => return self.open(writer, path, *options),
+            Operation::Open { path, options } => {
+                return self.open(writer, path, *options, restores.as_deref().copied());
+            }
             Operation::Stat { subject } => {
                 return Ok(Answer::from(match subject {
                     Subject::File(file) => self.file(*file)?.stat()?,
@@ -142,11 +150,11 @@ impl Descriptors {
             Operation::Sync { subject: Subject::Path(path) | Subject::Entry(path) } => {
                 paths::sync_folder(view, path)
             }
-            Operation::SetSize { file, size } => self.file(*file)?.set_size(writer, *size),
+            Operation::SetSize { file, size } => changed(*file)?.set_size(writer, *size),
             Operation::Write { file, offset, data } => {
-                self.file(*file)?.write(writer, Some(*offset), data)
+                changed(*file)?.write(writer, Some(*offset), data)
             }
-            Operation::Append { file, data } => self.file(*file)?.write(writer, None, data),
+            Operation::Append { file, data } => changed(*file)?.write(writer, None, data),
         };
         done.map(|()| Answer::Done)
     }
@@ -156,7 +164,13 @@ impl Descriptors {
         lock(&self.open).remove(&file);
     }
 
-    fn open(&self, writer: &Writer<'_>, path: &str, options: OpenOptions) -> Outcome<Answer> {
+    fn open(
+        &self,
+        writer: &Writer<'_>,
+        path: &str,
+        options: OpenOptions,
+        restores: Option<u64>,
+    ) -> Outcome<Answer> {
         if lock(&self.open).len() >= MAX_OPEN {
             let message = format!("{path}: a plugin may have {MAX_OPEN} files open. Close some");
             return Err(too_large(message).into());
@@ -164,9 +178,9 @@ impl Descriptors {
         check_spare()?;
         let open = match paths::open(writer, path, options)? {
             Found::Folder(path) => return Ok(Answer::Path(path)),
-            Found::File(file) => OpenFile::new(file, path, options)?,
+            Found::File(file) => OpenFile::new(file, path, options, restores)?,
         };
-        if let Some(disk) = self.disk.as_ref().filter(|_| options.write) {
+        if let Some(disk) = &self.disk {
             disk.count_while_open(&open.file);
         }
         let number = self.next_number.fetch_add(1, Ordering::Relaxed);
