@@ -19,6 +19,13 @@ use crate::{
     backend::Backend, host::Ending, store, wasi,
 };
 
+/// What every plugin is linked with.
+pub(super) fn standard_linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
+    let mut linker = store::linker(engine)?;
+    wasi::filesystem::add_to_linker(&mut linker)?;
+    Ok(linker)
+}
+
 /// Who serves each import that Runyard does not.
 pub(super) struct Plan<'a> {
     description: &'a Description,
@@ -68,24 +75,22 @@ impl<'a> Plan<'a> {
         Ok(Self { description, options, served, hosted })
     }
 
-    pub fn linker(&self, engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
-        let mut linker = store::linker(engine)?;
-        wasi::filesystem::add_to_linker(&mut linker)?;
+    /// Adds what this plugin needs beyond [`standard_linker`].
+    pub fn add_to(&self, linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
         if self.description.imports.iter().any(|import| import.name.starts_with("wasi:http/")) {
-            wasi::http::add_to_linker(&mut linker, Guest::waits)?;
+            wasi::http::add_to_linker(linker, Guest::waits)?;
         }
         for import in &self.description.imports {
             if import.stem() == LOGGING_IMPORT {
-                wasi::logging::add_to_linker(&mut linker, &import.name)?;
+                wasi::logging::add_to_linker(linker, &import.name)?;
             } else if CONFIG_IMPORTS.contains(&import.stem()) {
-                wasi::config::add_to_linker(&mut linker, &import.name, &self.options.config)?;
+                wasi::config::add_to_linker(linker, &import.name, &self.options.config)?;
             }
         }
         for (import, server) in &self.served {
-            self.define(&mut linker, import, server)?;
+            self.define(linker, import, server)?;
         }
-        self.options.hooks.iter().try_for_each(|(_, define)| define(&mut linker))?;
-        Ok(linker)
+        self.options.hooks.iter().try_for_each(|(_, define)| define(linker))
     }
 
     fn define(

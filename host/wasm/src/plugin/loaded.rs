@@ -11,7 +11,10 @@ use wasmtime::{
 use wasmtime_wasi::WasiCtx;
 use wit_parser::TypeId;
 
-use super::{PluginOptions, imports::Plan};
+use super::{
+    PluginOptions,
+    imports::{Plan, standard_linker},
+};
 use crate::{
     Description, Error, Guest, Result, Tool,
     backend::Backend,
@@ -86,7 +89,10 @@ impl Loaded {
                 Ok((describe(&shown, &bytes)?, cached, slot, bytes))
             }
         };
-        let (description, cached, slot, bytes) = blocking(read).await?;
+        // The two take about as long, and together most of a cached plugin's start.
+        let (read, standard) =
+            tokio::join!(biased; blocking(read), async { standard_linker(&engine) });
+        let (description, cached, slot, bytes) = read?;
         let plan = Plan::new(&shown, &description, &options, matches!(world, World::Trace(_)))?;
         let component = match cached {
             Some(component) => component,
@@ -95,7 +101,8 @@ impl Loaded {
                 slot.fill(shown.clone(), bytes, limits).await?
             }
         };
-        let linked = plan.linker(&engine).and_then(|linker| linker.instantiate_pre(&component));
+        let mut linker = standard.map_err(Error::unavailable)?;
+        let linked = plan.add_to(&mut linker).and_then(|()| linker.instantiate_pre(&component));
         let linked = linked.map_err(|error| {
             Error::InvalidAgent(format!("{shown} has an import that does not fit: {error:#}"))
         })?;
