@@ -31,7 +31,8 @@ def main(names):
         sys.exit(f"there is no group {min(unknown)}. Choose from: {', '.join(known)}")
     # The peers must write bytecode, as they do for users.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    with tempfile.TemporaryDirectory() as folder:
+    # A closed sandbox's state is still being deleted in the background.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ.setdefault("RUNYARD_HOME", f"{folder}/home")
         Path(folder, "site").mkdir()
         site, rows = runs.Site(Path(folder, "site")), []

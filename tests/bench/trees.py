@@ -110,7 +110,11 @@ class Large:
         assert len(found) == FILES * self.scale // 100
         return found[0]
 
-    def page(self):
+    def touch_log(self):
+        """Makes Runyard forget where the lines are, so that each page is counted from the start."""
+        (self.logs / "log").touch()
+
+    def page(self, _=None):
         page = self.reader.files.read_page("log", offset=LINES * self.scale - 100)
         assert page.end_line == LINES * self.scale
 
@@ -124,7 +128,7 @@ class Large:
         return {
             "glob": self.glob,
             "grep": self.grep,
-            "a deep page": self.page,
+            "a deep page": Contender(self.page, self.touch_log),
             "a snapshot after one edit": Contender(self.snapshot, self.edit),
         }
 
@@ -143,7 +147,8 @@ def large_calls(site):
     yield Row("glob over 10,000 files", figures, "ripgrep", 1.25)
     figures = race({US: large.grep, "ripgrep": rg("-nF", "needle", ".")}, 30, "needle")
     yield Row("grep over 10,000 files", figures, "ripgrep", 1.25)
-    figures = race({US: large.page, "`wc -l`": lambda: run("wc", "-l", large.logs / "log")}, 30)
+    page = Contender(large.page, large.touch_log)
+    figures = race({US: page, "`wc -l`": lambda: run("wc", "-l", large.logs / "log")}, 30)
     yield Row("a page deep in 200 MB", figures, "`wc -l`", 2)
 
     git = [*GIT, f"--git-dir={site.new_path()}", f"--work-tree={large.tree}"]

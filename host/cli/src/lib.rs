@@ -11,7 +11,10 @@ mod terminal;
 use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::{
+    runtime::Builder,
+    signal::unix::{SignalKind, signal},
+};
 
 use crate::commands::{Context, exec, files, packages, run, serve, snapshot, upkeep};
 
@@ -23,6 +26,28 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     flags: flags::Flags,
+}
+
+/// `runyard plugin` by itself. Scripts call it in loops, and building the other subcommands'
+/// parsers would take a tenth of its time.
+#[derive(Parser)]
+struct PluginCli {
+    #[command(flatten)]
+    args: commands::plugin::Args,
+    #[command(flatten)]
+    flags: flags::Flags,
+}
+
+impl Cli {
+    fn from_args(args: &[OsString]) -> Result<Self, clap::Error> {
+        // Help and errors come from the whole parser.
+        if args.get(1).is_some_and(|word| word == "plugin")
+            && let Ok(PluginCli { args, flags }) = PluginCli::try_parse_from(&args[1..])
+        {
+            return Ok(Self { command: Command::Plugin(args), flags });
+        }
+        Self::try_parse_from(args)
+    }
 }
 
 #[derive(Subcommand)]
@@ -87,7 +112,7 @@ impl Command {
 /// Runs the command line `args`, which begins with the program's name, and returns the exit code.
 #[doc(hidden)]
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let Cli { command, flags } = match Cli::try_parse_from(args) {
+    let Cli { command, flags } = match Cli::from_args(&Vec::from_iter(args)) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -99,7 +124,11 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     terminal::log_calls();
     runyard_contract::hint::spell_hints_with(hints::as_flag);
     let context = Context::new(flags);
-    let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+    let mut runtime = match &command {
+        Command::Plugin(args) if !args.opens_sandbox() => Builder::new_current_thread(),
+        _ => Builder::new_multi_thread(),
+    };
+    let result = runtime.enable_all().build().map_err(anyhow::Error::from).and_then(|runtime| {
         let result = runtime.block_on(async {
             let result = until_signal(command.run(&context)).await;
             context.close().await;

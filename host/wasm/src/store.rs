@@ -5,7 +5,11 @@ use wasmtime::{
     Engine, Store,
     component::{Linker, ResourceTable},
 };
-use wasmtime_wasi::{WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
+use wasmtime_wasi::{
+    WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView,
+    cli::{WasiCli, WasiCliView},
+    p2::bindings::cli,
+};
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use crate::{
@@ -78,6 +82,28 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
     let mut linker = Linker::new(engine);
     crate::add_to_linker(&mut linker)?;
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    readings::add_to_linker(linker.allow_shadowing(true), Guest::readings)?;
+    Ok(linker)
+}
+
+/// The packages of WASI that [`basic_linker`] has.
+pub(crate) const BASIC_PACKAGES: [&str; 4] =
+    ["wasi:cli/", "wasi:clocks/", "wasi:io/", "wasi:random/"];
+
+/// A part of [`linker`], which is enough for most plugins and several times quicker to make.
+pub(crate) fn basic_linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p2::add_to_linker_proxy_interfaces_async(&mut linker)?;
+    let rest_of_cli = [
+        cli::environment::add_to_linker::<Guest, WasiCli>,
+        cli::exit::add_to_linker::<Guest, WasiCli>,
+        cli::terminal_input::add_to_linker::<Guest, WasiCli>,
+        cli::terminal_output::add_to_linker::<Guest, WasiCli>,
+        cli::terminal_stderr::add_to_linker::<Guest, WasiCli>,
+        cli::terminal_stdin::add_to_linker::<Guest, WasiCli>,
+        cli::terminal_stdout::add_to_linker::<Guest, WasiCli>,
+    ];
+    rest_of_cli.iter().try_for_each(|add| add(&mut linker, Guest::cli))?;
     readings::add_to_linker(linker.allow_shadowing(true), Guest::readings)?;
     Ok(linker)
 }

@@ -8,7 +8,7 @@ use runyard_component::{
 use runyard_contract::Hint;
 use serde_json::json;
 use wasmtime::{
-    AsContextMut, Engine, StoreContextMut,
+    AsContextMut, StoreContextMut,
     component::{Linker, ResourceType, Val},
 };
 use wit_parser::{Function, FunctionKind, TypeId};
@@ -18,13 +18,6 @@ use crate::{
     CallKind, Description, Error, Guest, Host, HostCall, HostError, Import, Result, Value,
     backend::Backend, host::Ending, store, wasi,
 };
-
-/// What every plugin is linked with.
-pub(super) fn standard_linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
-    let mut linker = store::linker(engine)?;
-    wasi::filesystem::add_to_linker(&mut linker)?;
-    Ok(linker)
-}
 
 /// Who serves each import that Runyard does not.
 pub(super) struct Plan<'a> {
@@ -75,22 +68,29 @@ impl<'a> Plan<'a> {
         Ok(Self { description, options, served, hosted })
     }
 
-    /// Adds what this plugin needs beyond [`standard_linker`].
-    pub fn add_to(&self, linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+    /// All that this plugin imports. `linker` is a [`store::basic_linker`].
+    pub fn complete(&self, mut linker: Linker<Guest>) -> wasmtime::Result<Linker<Guest>> {
+        let is_basic =
+            |import: &Import| store::BASIC_PACKAGES.iter().any(|it| import.name.starts_with(it));
+        if !self.description.imports.iter().filter(|import| import.built_in).all(is_basic) {
+            linker = store::linker(linker.engine())?;
+            wasi::filesystem::add_to_linker(&mut linker)?;
+        }
         if self.description.imports.iter().any(|import| import.name.starts_with("wasi:http/")) {
-            wasi::http::add_to_linker(linker, Guest::waits)?;
+            wasi::http::add_to_linker(&mut linker, Guest::waits)?;
         }
         for import in &self.description.imports {
             if import.stem() == LOGGING_IMPORT {
-                wasi::logging::add_to_linker(linker, &import.name)?;
+                wasi::logging::add_to_linker(&mut linker, &import.name)?;
             } else if CONFIG_IMPORTS.contains(&import.stem()) {
-                wasi::config::add_to_linker(linker, &import.name, &self.options.config)?;
+                wasi::config::add_to_linker(&mut linker, &import.name, &self.options.config)?;
             }
         }
         for (import, server) in &self.served {
-            self.define(linker, import, server)?;
+            self.define(&mut linker, import, server)?;
         }
-        self.options.hooks.iter().try_for_each(|(_, define)| define(linker))
+        self.options.hooks.iter().try_for_each(|(_, define)| define(&mut linker))?;
+        Ok(linker)
     }
 
     fn define(

@@ -11,10 +11,7 @@ use wasmtime::{
 use wasmtime_wasi::WasiCtx;
 use wit_parser::TypeId;
 
-use super::{
-    PluginOptions,
-    imports::{Plan, standard_linker},
-};
+use super::{PluginOptions, imports::Plan};
 use crate::{
     Description, Error, Guest, Result, Tool,
     backend::Backend,
@@ -89,9 +86,9 @@ impl Loaded {
                 Ok((describe(&shown, &bytes)?, cached, slot, bytes))
             }
         };
-        // The two take about as long, and together most of a cached plugin's start.
-        let (read, standard) =
-            tokio::join!(biased; blocking(read), async { standard_linker(&engine) });
+        // These two are most of a cached plugin's start, so they overlap.
+        let (read, basic) =
+            tokio::join!(biased; blocking(read), async { store::basic_linker(&engine) });
         let (description, cached, slot, bytes) = read?;
         let plan = Plan::new(&shown, &description, &options, matches!(world, World::Trace(_)))?;
         let component = match cached {
@@ -101,8 +98,8 @@ impl Loaded {
                 slot.fill(shown.clone(), bytes, limits).await?
             }
         };
-        let mut linker = standard.map_err(Error::unavailable)?;
-        let linked = plan.add_to(&mut linker).and_then(|()| linker.instantiate_pre(&component));
+        let linker = plan.complete(basic.map_err(Error::unavailable)?);
+        let linked = linker.and_then(|linker| linker.instantiate_pre(&component));
         let linked = linked.map_err(|error| {
             Error::InvalidAgent(format!("{shown} has an import that does not fit: {error:#}"))
         })?;

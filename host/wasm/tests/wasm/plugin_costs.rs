@@ -1,4 +1,5 @@
 //! Small components and arguments that would take the host much memory.
+#![expect(clippy::disallowed_methods, reason = "tests make their own files")]
 
 use runyard_sandbox::Home;
 use runyard_wasm::{Agent, Error, Plugin, PluginOptions, inspect_bytes};
@@ -7,7 +8,6 @@ use tempfile::TempDir;
 
 const MIB: u64 = 1 << 20;
 
-#[expect(clippy::disallowed_methods, reason = "tests make their own files")]
 async fn load(text: &str, max_memory: u64) -> (TempDir, Plugin) {
     let folder = TempDir::new().unwrap();
     let (home, file) = (Home::locate(Some(folder.path())).unwrap(), folder.path().join("a.wasm"));

@@ -86,6 +86,10 @@ impl PluginLimitFlags {
 }
 
 impl PluginFlags {
+    pub fn has_grants(&self) -> bool {
+        !self.plugin_grant.is_empty()
+    }
+
     /// The options of each plugin. `base` has the limits on compiling.
     pub fn plan(
         &self,

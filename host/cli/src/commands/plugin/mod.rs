@@ -68,6 +68,11 @@ struct Call {
 }
 
 impl Args {
+    /// If not, nothing runs beside the plugin, and it needs no worker threads.
+    pub fn opens_sandbox(&self) -> bool {
+        matches!(&self.command, Command::Call(call) if call.plugin.has_grants())
+    }
+
     pub async fn run(self, context: &Context) -> anyhow::Result<u8> {
         match self.command {
             Command::Inspect { file } => context.show(&runyard_wasm::inspect(file)?, describe)?,
