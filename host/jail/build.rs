@@ -14,7 +14,7 @@ fn main() {
             && ["x86_64", "aarch64"].contains(&variable("CARGO_CFG_TARGET_ARCH").as_str()),
         "Runyard runs on Linux, on x86_64 or aarch64. On Windows use WSL2; on macOS use a Linux VM or container."
     );
-    let build = |linking| {
+    let build = |linking: &[&str]| {
         let mut rustc = Command::new(variable("RUSTC"));
         rustc.args(["supervisor/main.rs", "--edition=2024", "--crate-name=supervisor"]);
         rustc.args([
@@ -30,8 +30,10 @@ fn main() {
         rustc.output().expect("rustc starts")
     };
     // A static program starts sooner and needs no loader, but not every machine has a static libc.
-    if !build(Some("-Ctarget-feature=+crt-static")).status.success() {
-        let output = build(None);
+    // Data that starts on a page takes fewer pages in each process. GNU ld ignores that flag.
+    let compact = ["-Ctarget-feature=+crt-static", "-Clink-arg=-Wl,-z,separate-loadable-segments"];
+    if !build(&compact).status.success() {
+        let output = build(&[]);
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 }
