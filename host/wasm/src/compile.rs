@@ -5,6 +5,7 @@ use std::{
     io::Write,
 };
 
+use rayon::ThreadPoolBuilder;
 use runyard_jail::{Bounds, Stopped, compute_in_fork};
 use runyard_sandbox::Home;
 use runyard_state::{Lock, OwnPath};
@@ -83,7 +84,9 @@ impl Slot {
     /// Runs in the fork. Returns the code or the compiler's message, and last a byte that says which.
     fn machine_code(&self, bytes: &[u8]) -> Vec<u8> {
         // The global pool's threads, if the embedder has started them, are not in the fork.
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(wasmtime::Error::new);
+        // New ones' stacks count against the limit, so there may be room for none.
+        let alone = |_| ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
+        let pool = ThreadPoolBuilder::new().build().or_else(alone).map_err(wasmtime::Error::new);
         let code = pool.and_then(|pool| pool.install(|| self.engine.precompile_component(bytes)));
         let is_code = code.is_ok();
         let mut output = code.unwrap_or_else(|error| format!("{error:#}").into());
