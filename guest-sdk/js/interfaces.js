@@ -8,6 +8,7 @@ import * as rawSnapshots from "runyard:sandbox/snapshots@1.1.0";
 import * as rawModel from "runyard:sandbox/model@1.1.0";
 import * as rawLog from "runyard:sandbox/log@1.1.0";
 import * as rawTools from "runyard:sandbox/tools@1.1.0";
+import * as rawUser from "runyard:sandbox/user@1.1.0";
 import { wrap } from "./calls.js";
 
 export const files = wrap("files", rawFiles);
@@ -18,3 +19,4 @@ export const snapshots = wrap("snapshots", rawSnapshots);
 export const model = wrap("model", rawModel);
 export const log = wrap("log", rawLog);
 export const tools = wrap("tools", rawTools);
+export const user = wrap("user", rawUser);

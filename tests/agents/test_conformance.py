@@ -11,7 +11,7 @@ from support.host import REPOSITORY
 from support.model import conformance_model
 
 AGENT = GUESTS / "conformance.wasm"
-WITH_TOOLS = ["--plugin", GUESTS / "probe.wasm"]
+WITH_TOOLS = ["--plugin", GUESTS / "probe.wasm", "--ask"]
 FIXTURES = sorted((REPOSITORY / "tests/fixtures/guests").glob("*/"))
 WIT = {path.stem: path.read_text() for path in (REPOSITORY / "wit").glob("*.wit")}
 INTERFACES = re.findall(r"^ +import (\w+);", WIT["world"], re.M)
@@ -27,7 +27,7 @@ def model():
 def record(host, task, *flags):
     """Runs the agent on our host, and returns its answer, its trace and the calls in that."""
     trace = host.folder / "trace.jsonl"
-    ran = host.cli("run", AGENT, task, "--record", trace, "--json", "--quiet", *flags)
+    ran = host.cli("run", AGENT, task, "--record", trace, "--json", "--quiet", *flags, input="blue")
     assert ran.returncode == 0, ran.stdout + ran.stderr
     lines = map(json.loads, trace.read_text().splitlines())
     return json.loads(ran.stdout)["ok"], trace, [line for line in lines if "method" in line]

@@ -95,7 +95,7 @@ def test_a_mock_may_be_saved_by_any_editor(host, play):
         ([HEADER, {**READ, "result": 3}], "answer to files.read_text"),
         ([HEADER, {"metod": "files.stat"}], "line 2: unknown field `metod`"),
         ([MOCKED], "not a trace"),
-        ([{"runyard_trace": 2}], "Upgrade Runyard"),
+        ([{"runyard_trace": 3}], "Upgrade Runyard"),
     ],
 )
 def test_what_differs_or_is_malformed_fails(host, play, lines, words):

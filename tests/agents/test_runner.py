@@ -40,6 +40,16 @@ def test_inline_metadata_comes_before_a_requirements_file(host, index, start, li
     assert "Installing alpha>=1" in ran.stderr
 
 
+@pytest.mark.parametrize(
+    "wanted, fits", [(">=3.8, !=3.9.*", True), (">=3.99", False), ("<3", False)]
+)
+def test_a_script_runs_only_on_a_python_that_it_asks_for(host, index, wanted, fits):
+    index.add("alpha")
+    ran = run(host, INLINE.replace("# dep", f'# requires-python = "{wanted}"\n# dep') + USES_ALPHA)
+    assert (ran.returncode == 0, bool(index.requests)) == (fits, fits), ran.stderr
+    assert fits or f"requires Python {wanted}, and the sandbox has 3." in ran.stderr
+
+
 def test_packages_are_there_when_the_workspace_is_opened_again(host, index):
     index.add("alpha")
     assert run(host, INLINE + USES_ALPHA).returncode == 0
@@ -99,7 +109,7 @@ def test_the_retries_are_bounded(host):
         steps.append({"method": "process.run", "result": {"exit_code": 1, "stderr": stderr}})
         steps.append({"method": "packages.add", "result": [{"name": name, "version": "1"}]})
     steps[-1] = {"method": "files.list", "result": []}
-    header = {"runyard_trace": 1, "task": "a.py", "ignore_log": True}
+    header = {"runyard_trace": 2, "task": "a.py", "ignore_log": True}
     (host.workspace / "mock").write_text("\n".join(map(json.dumps, [header, *steps])))
     replayed = host.cli("replay", "runner", "mock", "--json", check=True)
     assert "`mako` is missing too, after 12 installs" in json.loads(replayed.stdout)["err"]
@@ -113,6 +123,7 @@ def test_the_retries_are_bounded(host):
         ("", "", "the task is a script's path"),
         ("", "main.py 'open", "a quote is not closed"),
         ("# /// script\n# dependencies = 'x'\n# ///\n", "main.py", "metadata is not valid"),
+        ("# /// script\n# requires-python = 'new'\n# ///\n", "main.py", "metadata is not valid"),
         ("# /// script\n# dependencies = []\n", "main.py", "needs a closing"),
         ("# /// script\n# dependencies = ['--pre']\n# ///\n", "main.py", "--pre"),
     ],

@@ -16,6 +16,7 @@ ORDER = [
     {"exec"},
     {"snapshots", "venv"},
     {"sandbox", "model", "component"},
+    {"trace"},
     {"wasm"},
     {"cli"},
     {"python"},

@@ -3,6 +3,7 @@ import os
 import re
 
 import pytest
+from support import own_agent
 from support.guest import GUESTS
 from support.host import REPOSITORY
 from support.model import Model, conformance_model, says
@@ -22,7 +23,7 @@ def test_the_packed_package_works_and_is_typed(copy, user, node):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("topic", ["values", "plugins", "imports", "agents"])
+@pytest.mark.parametrize("topic", ["values", "plugins", "imports", "agents", "hooks"])
 def test_components_on_node(host, user, node, topic):
     paths = {"VALUES": built("values"), "SHOP": built("shop"), "RELAY": GUESTS / "relay.wasm"}
     node.env |= {name: str(path) for name, path in {**paths, "FOLDER": host.folder}.items()}
@@ -44,6 +45,14 @@ def test_the_conformance_agent_gives_the_same_results_on_node(host, example, nod
         theirs = node(example, "run.js", AGENT, task, json.dumps(options))
     assert (ours.returncode, theirs.returncode) == (0, 0), ours.stderr + theirs.stderr
     assert theirs.stdout == ours.stdout
+
+
+@pytest.mark.slow
+def test_the_example_of_an_agent_with_hooks(host, example, node):
+    with own_agent.scripted(host.folder) as variables:
+        node.env |= variables
+        ran = node(host.folder, example / "own-agent.js", "scripted", "task")
+        assert ran.stdout == own_agent.PRINTED, ran.stderr
 
 
 @pytest.mark.slow

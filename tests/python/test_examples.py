@@ -1,5 +1,6 @@
 """The programs in `examples/python`. The tests of packaging, deepagents and Ray run the others."""
 
+from support import own_agent
 from support.host import REPOSITORY
 from support.plugins import built
 
@@ -14,6 +15,13 @@ def test_quick_start(python):
 
 def test_async_forks(python):
     assert python(EXAMPLES / "async_forks.py") == "[False, False, True]\n"
+
+
+def test_own_agent(python, tmp_path, monkeypatch):
+    with own_agent.scripted(tmp_path) as variables:
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        assert python(EXAMPLES / "own_agent.py", "scripted", "task") == own_agent.PRINTED
 
 
 def test_plugin(python):

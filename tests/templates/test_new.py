@@ -42,7 +42,7 @@ def follow_readme(project):
     assert (project.folder / "work/a.py").read_text() == "print(6*7)\n"
     lines = map(json.loads, (project.folder / "trace.jsonl").read_text().splitlines())
     used = {line["method"].split(".")[0] for line in lines if "result" in line and "method" in line}
-    assert used >= set(INTERFACES) - {"tools"}
+    assert used >= set(INTERFACES) - {"tools", "user"}
 
 
 @pytest.mark.slow

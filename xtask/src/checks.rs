@@ -1,5 +1,7 @@
 //! Tests and lints. Cargo always gets `--workspace`, so that all tasks share one build of wasmtime.
 
+use std::process::Command;
+
 use anyhow::Result;
 
 use crate::{
@@ -27,6 +29,21 @@ pub fn quick(tools: &Tools, selection: &[&str]) -> Result<()> {
         selection
     };
     run(tools.command("pytest -q -n auto --maxprocesses 4 --quick").args(selection))
+}
+
+pub fn interop(tools: &Tools) -> Result<()> {
+    tools.python("dev")?;
+    let (python, llama) = (tools.python("interop")?, tools.llama_cpp()?);
+    tools.run("cargo build --workspace --lib --bins --examples")?;
+    let model = llama.join("model.gguf");
+    if !model.exists() {
+        run(Command::new(python)
+            .arg("tests/interop/fetch_model.py")
+            .arg(&model)
+            .current_dir(&tools.root))?;
+    }
+    let mut pytest = tools.command("pytest -s tests/interop/llama_cpp.py");
+    run(pytest.env("LLAMA_SERVER", llama.join("bin/llama-server")).env("LLAMA_MODEL", model))
 }
 
 pub fn lint(tools: &Tools) -> Result<()> {

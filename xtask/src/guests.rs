@@ -51,7 +51,7 @@ const SOURCES: [&str; 17] = [
     "guest-sdk/runner",
     "guest-sdk/rust/Cargo.toml",
     "guest-sdk/rust/src",
-    "host/wasm/src/trace/script.rs",
+    "host/trace/src/script.rs",
     "tests/guests/Cargo.toml",
     "tests/guests/src",
     "wit",

@@ -17,7 +17,8 @@ const USAGE: &str = "usage: cargo xtask TASK
   generate [--check]     write all that follows from wit/ and Options, or check that it is fresh
   guests [--check]       rebuild the committed components, or check that they are fresh
   bench [GROUP...]       measure beside the peers, and with no group write docs/performance.md
-  soak                   the long form of the fault tests";
+  soak                   the long form of the fault tests
+  interop                run agents against llama.cpp's server and a small model";
 
 fn main() -> anyhow::Result<()> {
     let tools = Tools::locate()?;
@@ -32,6 +33,7 @@ fn main() -> anyhow::Result<()> {
         ["guests", "--check"] => guests::check(&tools.root),
         ["bench", ref groups @ ..] => measure::bench(&tools, groups),
         ["soak"] => measure::soak(&tools),
+        ["interop"] => checks::interop(&tools),
         _ => anyhow::bail!(USAGE),
     }
 }

@@ -141,6 +141,16 @@ impl Tools {
         Ok(())
     }
 
+    /// The folder in which conda-forge's llama.cpp is installed.
+    pub fn llama_cpp(&self) -> Result<PathBuf> {
+        let prefix = self.cache.join("llama.cpp");
+        if !prefix.join("bin/llama-server").exists() {
+            ensure!(self.has("micromamba"), "install micromamba, which installs llama.cpp");
+            run(self.command(&format!("{CONDA_CREATE} llama.cpp=*=cpu* --prefix")).arg(&prefix))?;
+        }
+        Ok(prefix)
+    }
+
     pub fn has(&self, program: &str) -> bool {
         self.command(program)
             .arg("--version")

@@ -2,22 +2,30 @@
 
 mod given;
 mod history;
+mod instructions;
+mod loops;
+mod summary;
 mod tools;
 
 use runyard_guest::{
     log,
-    model::{self, ChatOptions, Completion, Message, Tool, ToolCall},
+    model::{self, ChatOptions, ModelReply, Tool, ToolCall, Turn},
 };
 
-use crate::history::History;
+use crate::{
+    history::History,
+    loops::{Loops, Progress},
+    tools::Output,
+};
 
 runyard_guest::agent!(run);
 
-const INSTRUCTIONS: &str = include_str!("instructions.txt");
 const MAX_STEPS: usize = 100;
 
 /// How many replies in a row may fail to do anything before the model is given up on.
 const MAX_WASTED: usize = 5;
+
+const CUT: &str = "Your reply was cut off at the length limit. Go on in smaller steps.";
 
 fn run(task: &str) -> Result<String, String> {
     if task.trim().is_empty() {
@@ -25,21 +33,20 @@ fn run(task: &str) -> Result<String, String> {
     }
     let own = tools::offered();
     let given = given::list(&own)?;
-    let offered = [own, given.clone()].concat();
-    let mut history = History::new(INSTRUCTIONS, task);
-    let mut wasted = 0;
+    let offered = [own.clone(), given.clone()].concat();
+    let mut history = History::new(instructions::read(), task);
+    let (mut loops, mut wasted) = (Loops::default(), 0);
     for _ in 0..MAX_STEPS {
-        let Completion { message, finish_reason, .. } = ask(&mut history, &offered)?;
+        let ModelReply { turn, finish_reason, .. } = ask(&mut history, &offered)?;
         let cut = finish_reason == "length";
-        let said = message.content.trim();
-        if message.tool_calls.is_empty() && !cut && !said.is_empty() {
+        let said = turn.content.trim();
+        if turn.tool_calls.is_empty() && !cut && !said.is_empty() {
             return Ok(said.into());
         }
         if !said.is_empty() {
             note(said);
         }
-        let (turn, useful) = respond(message, cut, &given);
-        history.push(turn);
+        let (mut step, useful) = carry_out(turn, cut, &own, &given);
         wasted = if useful { 0 } else { wasted + 1 };
         if wasted == MAX_WASTED {
             return Err(format!(
@@ -47,66 +54,81 @@ fn run(task: &str) -> Result<String, String> {
                  Try a stronger model"
             ));
         }
+        match loops.judge(&step) {
+            Progress::Stuck => return Err(loops::STUCK.into()),
+            Progress::Repeating if useful => step.push(Turn::new("user", loops::WARNING)),
+            _ => {}
+        }
+        history.push(step);
     }
     Err(format!("the task is not done after {MAX_STEPS} steps. Split it into smaller ones"))
 }
 
-/// The model's next reply. A model with a small context gets less history until it fits.
-fn ask(history: &mut History, offered: &[Tool]) -> Result<Completion, String> {
+/// The model's next reply. One with a small context gets less history, and one that refuses images
+/// gets none.
+fn ask(history: &mut History, offered: &[Tool]) -> Result<ModelReply, String> {
     loop {
-        match model::chat(&history.messages(), ChatOptions::new().tools(offered)) {
-            Err(error) if is_overflow(&error) && history.shrink() => {
+        history.fit(summary::write);
+        let error = match model::respond(&history.turns(), ChatOptions::new().tools(offered)) {
+            Ok(reply) => return Ok(reply),
+            Err(error) => error,
+        };
+        match error.code() {
+            "prompt-too-long" if history.shrink() => {
                 note("The conversation is too long for the model, so less of it is sent");
             }
-            reply => return Ok(reply?),
+            "model-failed" | "invalid-input" if history.drop_images(0) => {
+                note("The request failed, so it is sent again without images");
+            }
+            _ => return Err(error.into()),
         }
     }
 }
 
-/// Servers have no common code for this, but their messages all speak of the context.
-fn is_overflow(error: &runyard_guest::Error) -> bool {
-    error.code() == "model-failed" && error.message().to_lowercase().contains("context")
-}
-
-/// Answers a reply that is not final. Returns the whole turn, and whether a call in it was valid.
-fn respond(mut reply: Message, cut: bool, given: &[Tool]) -> (Vec<Message>, bool) {
-    const CUT: &str = "Your reply was cut off at the length limit. Go on in smaller steps.";
-    let mut answers = Vec::new();
-    let mut useful = false;
-    for call in &mut reply.tool_calls {
-        let answer = match perform(call, given) {
-            Ok(answer) => {
-                useful = true;
-                answer
-            }
-            Err(fault) => {
-                note(&format!("The model's call of `{}` is not valid: {fault}", call.name));
-                format!("Error: {}", if cut { CUT } else { &fault })
-            }
-        };
+/// Answers a reply that is not final. Returns the whole step, and whether a call in it was valid.
+fn carry_out(mut reply: Turn, cut: bool, own: &[Tool], given: &[Tool]) -> (Vec<Turn>, bool) {
+    let (mut answers, mut useful, count) = (Vec::new(), false, reply.tool_calls.len());
+    for (number, call) in (1..).zip(&mut reply.tool_calls) {
+        // Half a call can be valid JSON, or have no arguments yet.
+        let is_half = cut && number == count;
+        let output = if is_half { Err(CUT.into()) } else { perform(call, own, given) };
+        useful |= output.is_ok();
+        let Output { text, images } = output.unwrap_or_else(|fault| {
+            note(&format!("The model's call of `{}` is not valid: {fault}", call.name));
+            format!("Error: {fault}").into()
+        });
         // Some servers parse the arguments in the history, and refuse the request if they cannot.
         if !serde_json::from_str(&call.arguments)
             .is_ok_and(|json: serde_json::Value| json.is_object())
         {
             call.arguments = "{}".into();
         }
-        answers.push(Message::answer(call, answer));
+        answers.push(Turn { attachments: images, ..Turn::answer(call, text) });
     }
     if answers.is_empty() {
         let nudge = if cut { CUT } else { "Call a tool, or give your final answer." };
-        answers.push(Message::new("user", nudge));
+        answers.push(Turn::new("user", nudge));
     }
-    answers.insert(0, reply);
+    // Some servers refuse a turn with nothing in it.
+    if count > 0 || !reply.content.trim().is_empty() {
+        answers.insert(0, reply);
+    }
     (answers, useful)
 }
 
 /// What to tell the model of a call's result, or else why the call is not valid.
-fn perform(ToolCall { name, arguments, .. }: &ToolCall, given: &[Tool]) -> Result<String, String> {
-    if given.iter().any(|tool| tool.name == *name) {
-        return given::call(name, arguments);
+fn perform(call: &ToolCall, own: &[Tool], given: &[Tool]) -> Result<Output, String> {
+    let ToolCall { name, arguments, .. } = call;
+    let is_in = |tools: &[Tool]| tools.iter().any(|tool| tool.name == *name);
+    if is_in(given) {
+        return given::call(name, arguments).map(Output::from);
     }
-    let tool = tools::parse(name, arguments, given)?;
-    Ok(tool.perform().unwrap_or_else(|error| format!("Error: {error}")))
+    if !is_in(own) {
+        let names: Vec<_> = own.iter().chain(given).map(|it| format!("`{}`", it.name)).collect();
+        return Err(format!("unknown tool `{name}`, expected one of {}", names.join(", ")));
+    }
+    let tool = tools::parse(name, arguments)?;
+    Ok(tool.perform().unwrap_or_else(|error| format!("Error: {error}").into()))
 }
 
 /// Progress is not worth failing for, as it would where `log` is denied.

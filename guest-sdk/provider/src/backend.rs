@@ -16,7 +16,7 @@ use crate::{
 };
 
 enum Backend {
-    Trace(Script),
+    Trace(Box<Script>),
     /// Requests share standard output with the agent's own prints, so each starts with the mark that
     /// the server sent as the first line of standard input.
     Server {
@@ -63,9 +63,10 @@ impl Backend {
         };
         let mut script =
             Script::parse(&bytes).unwrap_or_else(|fault| fail(&format!("{path}: {fault}")));
-        // The provider cannot see a plugin being called, or returning.
-        script.calls.retain(|step| !step.method.starts_with("plugin."));
-        Self::Trace(script)
+        // The provider cannot see a plugin being called or returning, and wasmtime serves settings.
+        let unseen = ["plugin.", "config."];
+        script.calls.retain(|step| !unseen.iter().any(|start| step.method.starts_with(start)));
+        Self::Trace(script.into())
     }
 
     fn server() -> Option<Self> {
@@ -82,8 +83,8 @@ impl Backend {
         match self {
             Self::Trace(script) => match script.play(method, &params) {
                 Ok(step) => step.answer,
-                Err(how) if script.is_of_plugin => fail(&how),
-                Err(how) => fail(&format!("{how}\nThe trace's task is {:?}", script.task)),
+                Err(how) if script.header.plugin.is_some() => fail(&how),
+                Err(how) => fail(&format!("{how}\nThe trace's task is {:?}", script.header.task)),
             },
             Self::Server { mark, requests, replies } => {
                 let request =

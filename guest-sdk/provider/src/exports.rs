@@ -3,7 +3,7 @@
 //! Every function and resource of the WIT.
 
 use self::bindings::exports::runyard::sandbox::{
-    files, interpreter, log, model, packages, process, snapshots, tools,
+    files, interpreter, log, model, packages, process, snapshots, tools, user,
 };
 use crate::{encoding::Error, forward::Options};
 
@@ -23,6 +23,7 @@ pub mod bindings {
                 export runyard:sandbox/model@1.1.0;
                 export runyard:sandbox/log@1.1.0;
                 export runyard:sandbox/tools@1.1.0;
+                export runyard:sandbox/user@1.1.0;
             }
         ",
     }
@@ -82,8 +83,13 @@ operations! {
         delete(id: String) -> ();
     }
 
-    model [ChatOptions = Options, Completion = CompletionFields] {
+    model [ChatOptions = Options, Completion = CompletionFields, ModelReply = ModelReplyFields, TextDelta = TextDeltaFields] {
         chat(messages: Vec<model::Message>, options: Option<model::ChatOptionsBorrow<'_>>) -> model::Completion;
+        respond(turns: Vec<model::Turn>, options: Option<model::ChatOptionsBorrow<'_>>) -> model::ModelReply;
+        start(turns: Vec<model::Turn>, options: Option<model::ChatOptionsBorrow<'_>>) -> u32;
+        read(request: u32, wait_ms: u64) -> model::TextDelta;
+        wait(request: u32) -> model::ModelReply;
+        cancel(request: u32) -> ();
     }
 
     log {
@@ -93,6 +99,11 @@ operations! {
     tools {
         list() -> Vec<tools::ToolInfo>;
         call(name: String, arguments: String) -> String;
+    }
+
+    user {
+        check() -> ();
+        ask(question: String) -> String;
     }
 }
 
@@ -116,6 +127,7 @@ options! {
         set_glob(String);
         set_regex(bool);
         set_context(u32);
+        set_skip_ignored(bool);
     }
 
     packages::GuestInstallOptions, InstallOptionsBorrow {
@@ -145,6 +157,7 @@ options! {
         set_tools(Vec<model::Tool>);
         set_max_tokens(u32);
         set_temperature(f64);
+        set_response_schema(String);
     }
 }
 
@@ -184,5 +197,18 @@ results! {
         finish_reason: String,
         input_tokens: u64,
         output_tokens: u64,
+    }
+
+    model::GuestModelReply, ModelReply, ModelReplyFields {
+        turn: model::Turn,
+        finish_reason: String,
+        input_tokens: u64,
+        output_tokens: u64,
+    }
+
+    model::GuestTextDelta, TextDelta, TextDeltaFields {
+        text: String,
+        restarted: bool,
+        done: bool,
     }
 }

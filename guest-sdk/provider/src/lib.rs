@@ -10,7 +10,7 @@ mod encoding;
 mod forward;
 mod backend;
 mod exports;
-#[path = "../../../host/wasm/src/trace/script.rs"]
+#[path = "../../../host/trace/src/script.rs"]
 mod script;
 mod wasi;
 

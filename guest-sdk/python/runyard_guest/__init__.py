@@ -5,7 +5,7 @@ Each module is an interface of the WIT. Options are keyword arguments, results a
 dataclasses, and a failed call raises `Error`.
 """
 
-from . import files, interpreter, log, model, packages, process, snapshots, tools
+from . import files, interpreter, log, model, packages, process, snapshots, tools, user
 from ._calls import Error, agent
 
 __all__ = [
@@ -19,4 +19,5 @@ __all__ = [
     "process",
     "snapshots",
     "tools",
+    "user",
 ]

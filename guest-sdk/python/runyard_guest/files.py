@@ -212,6 +212,7 @@ def find(
     glob: str | None = None,
     regex: bool | None = None,
     context: U32 | None = None,
+    skip_ignored: bool | None = None,
 ) -> _raw.Found:
     """Finds the files whose path below the search's folder matches a regular expression.
 
@@ -226,6 +227,9 @@ def find(
     `regex`: For `grep`: whether the pattern is a regular expression, not literal text.
 
     `context`: For `grep`: how many lines to give before and after each match.
+
+    `skip_ignored`: Whether to leave out `.git`, and what `.gitignore`, `.ignore` and
+    `.git/info/exclude` name.
     """
     with (
         raising(),
@@ -237,6 +241,7 @@ def find(
             glob=glob,
             regex=regex,
             context=context,
+            skip_ignored=skip_ignored,
         ) as options,
     ):
         return _raw.find(pattern, options)
@@ -252,6 +257,7 @@ def glob(
     glob: str | None = None,
     regex: bool | None = None,
     context: U32 | None = None,
+    skip_ignored: bool | None = None,
 ) -> _raw.Found:
     """Finds the files that match a glob. Without a slash it matches a name at any depth.
 
@@ -266,6 +272,9 @@ def glob(
     `regex`: For `grep`: whether the pattern is a regular expression, not literal text.
 
     `context`: For `grep`: how many lines to give before and after each match.
+
+    `skip_ignored`: Whether to leave out `.git`, and what `.gitignore`, `.ignore` and
+    `.git/info/exclude` name.
     """
     with (
         raising(),
@@ -277,6 +286,7 @@ def glob(
             glob=glob,
             regex=regex,
             context=context,
+            skip_ignored=skip_ignored,
         ) as options,
     ):
         return _raw.glob(pattern, options)
@@ -292,6 +302,7 @@ def grep(
     glob: str | None = None,
     regex: bool | None = None,
     context: U32 | None = None,
+    skip_ignored: bool | None = None,
 ) -> _raw.Hits:
     """Finds the lines that hold a pattern. Binary files and `.git` are skipped.
 
@@ -306,6 +317,9 @@ def grep(
     `regex`: For `grep`: whether the pattern is a regular expression, not literal text.
 
     `context`: For `grep`: how many lines to give before and after each match.
+
+    `skip_ignored`: Whether to leave out `.git`, and what `.gitignore`, `.ignore` and
+    `.git/info/exclude` name.
     """
     with (
         raising(),
@@ -317,6 +331,7 @@ def grep(
             glob=glob,
             regex=regex,
             context=context,
+            skip_ignored=skip_ignored,
         ) as options,
     ):
         return _raw.grep(pattern, options)

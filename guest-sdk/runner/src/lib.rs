@@ -6,6 +6,7 @@ mod imports;
 mod metadata;
 mod tree;
 
+use pep440_rs::{Version, VersionSpecifiers};
 use runyard_guest::{
     Error, files, log,
     packages::{self, InstallOptions},
@@ -63,9 +64,12 @@ fn install_declared(script: &str) -> Result<(), String> {
         Error::NotFound(message) => format!("{message}. The path starts at the workspace"),
         error => error.into(),
     })?;
-    let declared = metadata::dependencies(&source.content)
+    let declared = metadata::read(&source.content)
         .map_err(|fault| format!("{script}: the inline metadata is not valid: {fault}"))?;
-    let added = match declared {
+    if let Some(wanted) = declared.as_ref().and_then(|it| it.requires_python.as_ref()) {
+        check_python(script, wanted)?;
+    }
+    let added = match declared.map(|it| it.dependencies) {
         Some(requirements) if requirements.is_empty() => return Ok(()),
         Some(requirements) => packages::add(requirements, InstallOptions::new()),
         None => {
@@ -82,6 +86,21 @@ fn install_declared(script: &str) -> Result<(), String> {
         added => drop(added?),
     }
     Ok(())
+}
+
+/// Refuses a script that asks for another Python, as PEP 723 advises, before anything is installed.
+fn check_python(script: &str, wanted: &VersionSpecifiers) -> Result<(), String> {
+    const PRINT_VERSION: &str = "import sys; print(*sys.version_info[:3], sep='.')";
+    let asked = process::run(Program::Source(PRINT_VERSION.into()), RunOptions::new())?;
+    let printed = asked.stdout.lines().next_back().unwrap_or_default();
+    match printed.parse::<Version>() {
+        Ok(version) if wanted.contains(&version) => Ok(()),
+        Ok(version) => Err(format!(
+            "{script} requires Python {wanted}, and the sandbox has {version}. Choose another with \
+             the sandbox's option `python`, or change `requires-python`"
+        )),
+        Err(_) => Err(format!("Python does not say its version: {}", asked.stderr.trim())),
+    }
 }
 
 /// Installs the wheel that provides `module`, or says why that will not help.

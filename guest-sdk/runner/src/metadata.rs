@@ -1,15 +1,18 @@
 //! A script's inline metadata, as PEP 723 defines it.
 
+use pep440_rs::VersionSpecifiers;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-struct Metadata {
+#[serde(rename_all = "kebab-case")]
+pub struct Metadata {
     #[serde(default)]
-    dependencies: Vec<String>,
+    pub dependencies: Vec<String>,
+    pub requires_python: Option<VersionSpecifiers>,
 }
 
-/// The requirements in the script's `# /// script` block, or none if it has no such block.
-pub fn dependencies(source: &str) -> Result<Option<Vec<String>>, String> {
+/// The script's `# /// script` block, if it has one.
+pub fn read(source: &str) -> Result<Option<Metadata>, String> {
     // Editors leave blanks at the ends of lines, and older ones end them with a lone CR.
     let source = source.replace("\r\n", "\n");
     let mut lines = source.split(['\n', '\r']).map(str::trim_end);
@@ -23,8 +26,5 @@ pub fn dependencies(source: &str) -> Result<Option<Vec<String>>, String> {
     let end = comment.iter().rposition(|&line| line == "///").ok_or(
         "the block needs a closing `# ///`, and each line in it must start with `#` and a space",
     )?;
-    match toml::from_str::<Metadata>(&comment[..end].join("\n")) {
-        Ok(metadata) => Ok(Some(metadata.dependencies)),
-        Err(error) => Err(error.to_string()),
-    }
+    toml::from_str(&comment[..end].join("\n")).map(Some).map_err(|error| error.to_string())
 }

@@ -56,6 +56,8 @@ pub mod files {
             regex: bool => set_regex,
             /// For `grep`: how many lines to give before and after each match.
             context: u32 => set_context,
+            /// Whether to leave out `.git`, and what `.gitignore`, `.ignore` and `.git/info/exclude` name.
+            skip_ignored: bool => set_skip_ignored,
         }
     }
 
@@ -259,6 +261,8 @@ pub mod model {
             max_tokens: u32 => set_max_tokens,
             /// The sampling temperature.
             temperature: f64 => set_temperature,
+            /// A JSON Schema. The reply's text is then JSON that follows it, if the server can do that.
+            response_schema: String => set_response_schema[&],
         }
     }
 
@@ -276,10 +280,59 @@ pub mod model {
         }
     }
 
+    result! {
+        /// A model's reply to `respond` or `start`.
+        ModelReply {
+            /// The next turn.
+            turn: Turn,
+            /// Why the model stopped, such as `stop` or `tool_calls`. After `length`, the text or the
+            /// last tool call is cut short.
+            finish_reason: String,
+            /// The tokens that the request used.
+            input_tokens: u64,
+            /// The tokens that the reply used.
+            output_tokens: u64,
+        }
+    }
+
+    result! {
+        /// What a model wrote since the last read.
+        TextDelta {
+            /// The new text.
+            text: String,
+            /// Whether the reply began again, so that this text replaces all that was read before.
+            restarted: bool,
+            /// Whether the request has ended and all its text is read.
+            done: bool,
+        }
+    }
+
     /// Asks for the next message. With no model set up, the call is `denied`. Other failures have
     /// the code `model-failed` or `budget-exceeded`.
     pub fn chat(messages: &[Message], options: ChatOptions) -> Result<Completion> {
         raw::chat(messages, options.resource().as_ref()).map(Completion::read)
+    }
+
+    /// Asks for the next turn. It fails as `chat` does, and with the code `prompt-too-long`. A reply
+    /// that the provider filtered or broke off is `model-failed`.
+    pub fn respond(turns: &[Turn], options: ChatOptions) -> Result<ModelReply> {
+        raw::respond(turns, options.resource().as_ref()).map(ModelReply::read)
+    }
+
+    /// Starts what `respond` would ask, and returns the request's number at once. Up to 64 may be
+    /// open. An unknown number is `not-found` in the calls below.
+    pub fn start(turns: &[Turn], options: ChatOptions) -> Result<u32> {
+        raw::start(turns, options.resource().as_ref())
+    }
+
+    /// Takes a request's unread text, waiting up to `wait_ms` for some.
+    pub fn read(request: u32, wait_ms: u64) -> Result<TextDelta> {
+        raw::read(request, wait_ms).map(TextDelta::read)
+    }
+
+    /// Waits for the whole reply, or for its failure, and closes the request.
+    pub fn wait(request: u32) -> Result<ModelReply> {
+        raw::wait(request).map(ModelReply::read)
     }
 }
 
@@ -288,3 +341,6 @@ pub use crate::bindings::runyard::sandbox::log;
 
 /// The plugins and functions of the host that this agent was given.
 pub use crate::bindings::runyard::sandbox::tools;
+
+/// The person for whom the agent works. It is denied unless the host has a way to reach them.
+pub use crate::bindings::runyard::sandbox::user;

@@ -12,11 +12,14 @@ pub fn as_flag(hint: &Hint) -> String {
     let flag = match (hint.owner, name) {
         (Owner::Plugin, "imports") => return "a program in Python, JavaScript or Rust".into(),
         (Owner::Plugin, "grants") => "--plugin-grant".into(),
-        (_, "compile_timeout" | "compile_memory") => format!("--{}", name.replace('_', "-")),
+        (_, "compile_timeout" | "compile_memory" | "record" | "resume") => {
+            format!("--{}", name.replace('_', "-"))
+        }
         (Owner::Plugin, _) => format!("--plugin-{}", name.trim_start_matches("max_")),
         (Owner::Agent, _) => format!("--agent-{}", name.trim_start_matches("max_")),
         (Owner::Model, "name") => "--model".into(),
         (Owner::Model, "url") => "--model-url".into(),
+        (Owner::Model, "parameters") => "--model-param".into(),
         _ => format!("--{}", name.replace('_', "-")),
     };
     match &hint.value {
@@ -35,6 +38,7 @@ pub fn as_javascript(hint: &Hint) -> String {
     let name = match (hint.owner, hint.option) {
         (Owner::Model, "name") => "model".into(),
         (Owner::Model, "url") => "modelUrl".into(),
+        (Owner::Model, "parameters") => "modelParameters".into(),
         (_, name) => name.to_lower_camel_case(),
     };
     hint.as_code(&name, ": ")

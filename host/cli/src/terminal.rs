@@ -2,12 +2,13 @@
 
 use std::{
     borrow::Cow,
-    io::{self, IsTerminal, Write},
+    io::{self, BufRead, IsTerminal, Read, Write},
     time::Duration,
 };
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use runyard_state::Trust;
+use rustix::termios::{QueueSelector, tcflush};
 use tracing_subscriber::{
     filter::{LevelFilter, Targets},
     fmt::format::FmtSpan,
@@ -29,6 +30,20 @@ pub fn plain(text: &str) -> Cow<'_, str> {
         }
     }
     plain.into()
+}
+
+/// Spells out the characters that would make a line read in another order than it runs in.
+pub fn without_reordering(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                plain.extend(character.escape_unicode())
+            }
+            _ => plain.push(character),
+        }
+    }
+    plain
 }
 
 /// Lets a stream keep its colours and progress lines, and spells out every other terminal command:
@@ -87,6 +102,20 @@ pub fn note(line: &str) {
     let _ = writeln!(io::stderr(), "{}", plain(line));
 }
 
+/// Asks on standard error, and returns the next line of standard input, unless that has ended.
+pub async fn ask(prompt: &str) -> Option<String> {
+    const MAX_ANSWER: u64 = 1 << 20;
+    // What was typed while the agent worked is no answer. Only a terminal has such input to drop.
+    let _ = tcflush(io::stdin(), QueueSelector::IFlush);
+    write!(io::stderr(), "{prompt}").ok()?;
+    let line = tokio::task::spawn_blocking(|| io::stdin().lock().take(MAX_ANSWER).lines().next());
+    let line = line.await.ok().flatten().and_then(Result::ok);
+    if line.is_none() || !io::stdin().is_terminal() {
+        note("");
+    }
+    line
+}
+
 /// Has `RUNYARD_LOG=LEVEL` print Runyard's spans, each with its duration, on standard error.
 pub fn log_calls() {
     let Some(level) =
@@ -120,6 +149,11 @@ impl Spinner {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
         Self(bar)
+    }
+
+    /// Writes a line above the spinner.
+    pub fn note(&self, line: &str) {
+        self.0.suspend(|| note(line));
     }
 
     /// Shows the latest detail beside the spinner.

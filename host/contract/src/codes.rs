@@ -49,6 +49,10 @@ codes! {
     BudgetExceeded = "budget-exceeded",
     /// A plugin or a function of the host failed.
     ToolFailed = "tool-failed",
+    /// The request does not fit in the model's context.
+    PromptTooLong = "prompt-too-long",
+    /// The run was stopped during this call, which may have had its effect.
+    Interrupted = "interrupted",
     /// Any other failure of the system.
     Io = "io",
 }

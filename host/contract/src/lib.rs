@@ -16,11 +16,15 @@ mod json_budget;
 mod model;
 pub mod name;
 mod tools;
+mod user;
 
 pub use choices::{Installer, Isolation, Network};
 pub use codes::Code;
 pub use error::{Context, Error, Result};
 pub use hint::Hint;
 pub use json_budget::{JsonBudget, request_id};
-pub use model::{ChatModel, PendingCompletion};
+pub use model::{
+    ChatModel, ModelProgress, OnModelProgress, PendingCompletion, PendingReply, Usage,
+};
 pub use tools::{PendingToolResult, ToolProvider};
+pub use user::{PendingAnswer, User};

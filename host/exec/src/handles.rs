@@ -22,6 +22,8 @@ struct Table {
     children: BTreeMap<u32, Arc<Child>>,
     /// The places held for processes that are being started.
     reserved: usize,
+    /// The latest handle that was given out, or set aside.
+    last: u32,
 }
 
 /// A place for one more process. Dropping it gives the place back.
@@ -38,6 +40,12 @@ impl Handles {
         }
         table.reserved += 1;
         Ok(Reservation(self))
+    }
+
+    /// Gives out no handle up to `last`, as a caller still has those from an earlier open.
+    pub fn continue_after(&self, last: u32) {
+        let mut table = lock(&self.0);
+        table.last = table.last.max(last);
     }
 
     /// The process that has this handle.
@@ -58,8 +66,8 @@ impl Reservation<'_> {
         // Under one lock, so that the process is never counted twice.
         table.reserved -= 1;
         std::mem::forget(self);
-        let children = &mut table.children;
-        let handle = children.last_key_value().map_or(1, |(last, _)| last.wrapping_add(1));
+        table.last = table.last.wrapping_add(1);
+        let (handle, children) = (table.last, &mut table.children);
         if children.len() >= MAX_HANDLES
             && let Some((&ended, _)) = children.iter().find(|(_, child)| child.is_gone())
         {

@@ -3,9 +3,23 @@
 use std::{fmt, time::Duration};
 
 use runyard_state::Trust;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::budget::Budget;
+use crate::budget::{Budget, Payer};
+
+/// Which of OpenAI's APIs a server speaks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ModelApi {
+    /// Chat Completions.
+    Chat,
+    /// Responses.
+    Responses,
+}
+
+runyard_contract::named!(ModelApi);
 
 /// Which model to ask, and within what bounds. For a budget or time limit, 0 means none.
 #[derive(Clone, Default, Deserialize)]
@@ -26,6 +40,10 @@ pub struct ModelOptions {
     pub max_retries: Option<u32>,
     /// The time limit of one request, in milliseconds: 10 minutes.
     pub timeout_ms: Option<u64>,
+    /// The API to use. By default Chat Completions, unless the URL or the server asks for Responses.
+    pub api: Option<ModelApi>,
+    /// More fields for every request, such as `reasoning_effort`. A `null` removes that field.
+    pub parameters: Map<String, Value>,
 }
 
 impl ModelOptions {
@@ -58,7 +76,7 @@ impl ModelOptions {
     }
 
     pub(super) fn budget(&self) -> Budget {
-        Budget::new("the", self.call_budget.unwrap_or(200), self.token_budget.unwrap_or(5_000_000))
+        Budget::or_usual(Payer::Everyone, self.call_budget, self.token_budget)
     }
 
     pub(super) fn retries(&self) -> u32 {

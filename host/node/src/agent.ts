@@ -1,11 +1,13 @@
 // Running an agent, with its tools.
 
+import type { AgentEvent, Finished } from "./agent-types.js";
 import type { Channel, Receiver } from "./connection.js";
 import { snakeKeys } from "./encoding.js";
 import { Err, RunyardError } from "./error.js";
+import { Hooks, readEvent } from "./hooks.js";
 import type { Instance } from "./instance.js";
 import { tell, topics } from "./lines.js";
-import type { AgentOptions, Finished } from "./options.js";
+import type { AgentOptions } from "./options.js";
 import { LoadedPlugin } from "./plugin.js";
 import type { FunctionTool, Plugin } from "./plugin-types.js";
 import { Turn } from "./turn.js";
@@ -17,20 +19,24 @@ export async function runAgent(
   task: string,
   options: AgentOptions,
 ): Promise<Finished> {
-  const { deny, tools, onLog, onPrint, callBudget, tokenBudget, ...limits } = options;
+  const { deny, tools, onLog, onPrint, callBudget, tokenBudget, ...rest } = options;
+  const { model, onEvent, approve, ask, config, ...limits } = rest;
+  const hooks = new Hooks({ model, onEvent, approve, ask });
   const toolset = new Toolset(channel);
   const params = {
     agent,
     task,
     deny,
-    options: snakeKeys(limits),
+    options: { ...snakeKeys(limits), config },
     tools: tools?.map((tool, index) => toolset.add(tool, index)),
     notify: topics(options),
+    hooks: hooks.names,
     ...snakeKeys({ callBudget, tokenBudget }),
   };
   const { plugins, functions } = toolset;
   const receiver: Receiver = {
     async serve(call, signal) {
+      if (call.kind === "hook") return hooks.serve(call, signal);
       if (call.plugin !== null) return plugins.get(call.plugin)!.serve(call, signal);
       const answer = await functions.get(call.target)!.run(call.arguments[0], { signal });
       return answer instanceof Err ? new Err(plain(answer.value)) : plain(answer);
@@ -42,8 +48,36 @@ export async function runAgent(
   };
   const turns = [...plugins.values()].map((plugin) => plugin.turn);
   const run = () => channel.request("agent.run", params, receiver);
-  const { dropped_bytes: droppedBytes, ...rest } = await Turn.needing(turns, run);
-  return { ...rest, droppedBytes };
+  return readEvent<Finished>(await Turn.needing(turns, run).finally(() => hooks.close()));
+}
+
+/** The events of the run that `start` begins with them, which goes on only while one is awaited. */
+export async function* streamEvents(
+  start: (onEvent: (event: AgentEvent) => Promise<void>, signal: AbortSignal) => Promise<unknown>,
+): AsyncGenerator<AgentEvent, void> {
+  const stop = new AbortController();
+  const { readable, writable } = new TransformStream<AgentEvent, AgentEvent>();
+  const [reader, writer] = [readable.getReader(), writable.getWriter()];
+  let goOn = () => {};
+  const handOver = async (event: AgentEvent) => {
+    const asked = new Promise<void>((resolve) => (goOn = resolve));
+    await writer.write(event);
+    await asked;
+  };
+  start(handOver, stop.signal)
+    .then(
+      () => writer.close(),
+      (error) => writer.abort(error),
+    )
+    .catch(() => {});
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      yield next.value;
+      goOn();
+    }
+  } finally {
+    stop.abort();
+  }
 }
 
 class Toolset {

@@ -20,7 +20,7 @@ export interface HostCall {
   /** The calling plugin's id, or null for an agent. */
   plugin: number | null;
   target: string;
-  kind: "function" | "constructor" | "method" | "static" | "drop" | "tool";
+  kind: "function" | "constructor" | "method" | "static" | "drop" | "tool" | "hook";
   resource: string | null;
   function: string | null;
   arguments: any[];

@@ -102,6 +102,8 @@ export interface SearchOptions {
   regex?: boolean;
   /** For `grep`: how many lines to give before and after each match. */
   context?: number;
+  /** Whether to leave out `.git`, and what `.gitignore`, `.ignore` and `.git/info/exclude` name. */
+  skipIgnored?: boolean;
 }
 
 /** The files that a search found. */
@@ -507,6 +509,8 @@ export interface ChatOptions {
   maxTokens?: number;
   /** The sampling temperature. */
   temperature?: number;
+  /** A JSON Schema. The reply's text is then JSON that follows it, if the server can do that. */
+  responseSchema?: string;
 }
 
 /** A model's reply. */
@@ -521,6 +525,55 @@ export interface Completion {
   outputTokens: number;
 }
 
+/** An image for the model to look at. */
+export interface Attachment {
+  /** `image/png`, `image/jpeg`, `image/gif` or `image/webp`. */
+  mediaType: string;
+  /** The file's content. */
+  data: Uint8Array;
+}
+
+/** A message that can also hold images, and what the provider needs to see again. */
+export interface Turn {
+  /** `system`, `user`, `assistant` or `tool`. */
+  role: string;
+  /** The text. */
+  content: string;
+  /** In a `user` or `tool` turn, its images. */
+  attachments: Array<Attachment>;
+  /** In an `assistant` turn, the tools that it asks for. */
+  toolCalls: Array<ToolCall>;
+  /** In a `tool` turn, the call that it answers. */
+  toolCallId?: string;
+  /** In an `assistant` turn, the model's reasoning and signatures. Send it back unchanged. */
+  providerState?: string;
+}
+
+/** A model's reply to `respond` or `start`. */
+export interface ModelReply {
+  /** The next turn. */
+  turn: Turn;
+  /**
+   * Why the model stopped, such as `stop` or `tool_calls`. After `length`, the text or the
+   * last tool call is cut short.
+   */
+  finishReason: string;
+  /** The tokens that the request used. */
+  inputTokens: number;
+  /** The tokens that the reply used. */
+  outputTokens: number;
+}
+
+/** What a model wrote since the last read. */
+export interface TextDelta {
+  /** The new text. */
+  text: string;
+  /** Whether the reply began again, so that this text replaces all that was read before. */
+  restarted: boolean;
+  /** Whether the request has ended and all its text is read. */
+  done: boolean;
+}
+
 /** Chat completion through the host, which chooses the model and keeps the key. */
 export interface Model {
   /**
@@ -528,6 +581,22 @@ export interface Model {
    * the code `model-failed` or `budget-exceeded`.
    */
   chat(messages: Array<Message>, options?: ChatOptions): Completion;
+  /**
+   * Asks for the next turn. It fails as `chat` does, and with the code `prompt-too-long`. A reply
+   * that the provider filtered or broke off is `model-failed`.
+   */
+  respond(turns: Array<Turn>, options?: ChatOptions): ModelReply;
+  /**
+   * Starts what `respond` would ask, and returns the request's number at once. Up to 64 may be
+   * open. An unknown number is `not-found` in the calls below.
+   */
+  start(turns: Array<Turn>, options?: ChatOptions): number;
+  /** Takes a request's unread text, waiting up to `waitMs` for some. */
+  read(request: number, waitMs: number): TextDelta;
+  /** Waits for the whole reply, or for its failure, and closes the request. */
+  wait(request: number): ModelReply;
+  /** Closes a request without waiting. */
+  cancel(request: number): void;
 }
 
 /** Progress for the person who watches the agent. */
@@ -559,6 +628,14 @@ export interface Tools {
   call(name: string, args: string): string;
 }
 
+/** The person for whom the agent works. It is denied unless the host has a way to reach them. */
+export interface User {
+  /** Succeeds if questions can be asked, and asks nothing. */
+  check(): void;
+  /** Asks a question, and waits for the answer. If none can come, the code is `unavailable`. */
+  ask(question: string): string;
+}
+
 /** Every interface, by its name. */
 export interface Contract {
   files: Files;
@@ -569,4 +646,5 @@ export interface Contract {
   model: Model;
   log: Log;
   tools: Tools;
+  user: User;
 }

@@ -1,3 +1,4 @@
+export type * from "./agent-types.js";
 export type * from "./contract.js";
 export { Err, RunyardError } from "./error.js";
 export type * from "./options.js";

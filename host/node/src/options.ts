@@ -1,5 +1,6 @@
 // What belongs to the host and not to the WIT.
 
+import type { AgentCall, AgentEvent, ModelFunction } from "./agent-types.js";
 import type { Contract } from "./contract.js";
 import type { FunctionTool, GuestOptions, Plugin } from "./plugin-types.js";
 import type { Isolation, Network, SandboxOptions } from "./sandbox-options.js";
@@ -13,6 +14,10 @@ export interface OpenOptions extends SandboxOptions {
   model?: string;
   /** The address of the model's OpenAI-compatible server. */
   modelUrl?: string;
+  /** The API to use. By default Chat Completions, unless the URL or the server asks for Responses. */
+  modelApi?: "chat" | "responses";
+  /** More fields for every request, such as `reasoning_effort`. A `null` removes that field. */
+  modelParameters?: Record<string, unknown>;
   /** How many calls of the model all agents and plugins may make together: 200. 0 is no limit. */
   callBudget?: number;
   /** How many tokens they may use together: 5,000,000. 0 is no limit. */
@@ -45,10 +50,18 @@ export interface AgentOptions extends GuestOptions {
   callBudget?: number;
   /** How many tokens this run may use, within the sandbox's budget. */
   tokenBudget?: number;
+  /** The trace of a stopped run, to go on from and add to. If it is missing, the run begins. */
+  resume?: string;
+  /** What it reads through `wasi:config`. */
+  config?: Record<string, string>;
+  /** The model of this run, in place of the sandbox's. */
+  model?: ModelFunction;
+  /** Gets each event. The agent waits for a promise that it returns. */
+  onEvent?: (event: AgentEvent) => unknown;
+  /** Gets each call before it runs, and returns `true` or a reason for refusing it. */
+  approve?: (call: AgentCall, context: { signal: AbortSignal }) => Verdict | PromiseLike<Verdict>;
+  /** Gets the agent's questions, and returns the user's answers. */
+  ask?: (question: string, context: { signal: AbortSignal }) => string | PromiseLike<string>;
 }
 
-/** An agent's answer or its reason for failing, with what it printed. */
-export type Finished = ({ ok: string; err?: never } | { err: string; ok?: never }) & {
-  printed: string;
-  droppedBytes: number;
-};
+type Verdict = boolean | string;

@@ -1,11 +1,13 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { runAgent } from "./agent.js";
+import { runAgent, streamEvents } from "./agent.js";
+import type { AgentEvent, Finished } from "./agent-types.js";
 import { findCommand } from "./command.js";
 import { type Channel, Connection, type Receiver } from "./connection.js";
 import type { Contract, Snapshot } from "./contract.js";
 import { type Type, decode, encode, snake, snakeKeys } from "./encoding.js";
-import type { AgentOptions, Finished, Info, OpenOptions, SandboxOptions } from "./options.js";
+import { RunyardError } from "./error.js";
+import type { AgentOptions, Info, OpenOptions, SandboxOptions } from "./options.js";
 import { inspectPlugin, loadPlugin } from "./plugin.js";
 import type { Plugin, PluginDescription, PluginOptions, ReplayOptions } from "./plugin-types.js";
 import * as schema from "./schema.js";
@@ -48,11 +50,19 @@ export class Sandbox {
 
   /** Starts a server for the sandbox. It fails if the confinement cannot be had. */
   static async open(options: OpenOptions = {}): Promise<Sandbox> {
-    const { command = "runyard", model, modelUrl, callBudget, tokenBudget, ...own } = options;
+    const { command = "runyard", model, modelUrl, callBudget, tokenBudget, ...rest } = options;
+    const { modelApi, modelParameters = {}, ...own } = rest;
+    if (typeof model === "function") {
+      const message = "`model`: a function is the model of one run. Give it to `runAgent`";
+      throw new RunyardError(message, "invalid-input");
+    }
     const budgets = { "call-budget": callBudget, "token-budget": tokenBudget };
-    const flags = Object.entries({ model, "model-url": modelUrl, ...budgets })
+    const flags = Object.entries({ model, "model-url": modelUrl, "model-api": modelApi, ...budgets })
       .filter(([, value]) => value !== undefined)
       .map(([flag, value]) => `--${flag}=${value}`);
+    for (const [key, value] of Object.entries(modelParameters)) {
+      if (value !== undefined) flags.push(`--model-param=${key}=${JSON.stringify(value)}`);
+    }
     const connection = new Connection(findCommand(command, own), flags, snakeKeys(own));
     try {
       return new Sandbox(readInfo(await connection.request("sandbox.info", {})), connection, false);
@@ -70,6 +80,18 @@ export class Sandbox {
   /** Runs a component, or a built-in agent, on a task. */
   async runAgent(agent: string, task = "", options: AgentOptions = {}): Promise<Finished> {
     return runAgent(this.#channel, agent, task, options);
+  }
+
+  /** The same, as a stream of events whose last is `finished`. Leaving the loop ends the agent. */
+  streamAgent(
+    agent: string,
+    task = "",
+    options: Omit<AgentOptions, "onEvent"> = {},
+  ): AsyncGenerator<AgentEvent, void> {
+    return streamEvents((onEvent, stop) => {
+      const signal = this.#signal ? AbortSignal.any([this.#signal, stop]) : stop;
+      return this.withSignal(signal).runAgent(agent, task, { ...options, onEvent });
+    });
   }
 
   /** Loads a component, whose functions can then be called. It reaches only its grants. */

@@ -11,7 +11,7 @@ export const types = {
   "page-options": {"kind": "options", "interface": "files", "name": "PageOptions", "fields": {"offset": "u64", "limit": "u64", "maxBinary": "u64", "keepBom": "bool", "omitNotice": "bool"}},
   "occurrences": {"kind": "enum", "interface": "files", "name": "Occurrences", "fields": {"only": "unit", "first": "unit", "all": "unit"}},
   "edit": {"kind": "record", "interface": "files", "name": "Edit", "fields": {"oldText": "string", "newText": "string", "occurrences": "occurrences", "startLine": ["option", "u64"], "endLine": ["option", "u64"]}},
-  "search-options": {"kind": "options", "interface": "files", "name": "SearchOptions", "fields": {"path": "string", "maxResults": "u64", "ignoreCase": "bool", "glob": "string", "regex": "bool", "context": "u32"}},
+  "search-options": {"kind": "options", "interface": "files", "name": "SearchOptions", "fields": {"path": "string", "maxResults": "u64", "ignoreCase": "bool", "glob": "string", "regex": "bool", "context": "u32", "skipIgnored": "bool"}},
   "found": {"kind": "record", "interface": "files", "name": "Found", "fields": {"paths": ["list", "string"], "cut": ["option", "string"]}},
   "hit": {"kind": "record", "interface": "files", "name": "Hit", "fields": {"path": "string", "line": "u64", "text": "string", "before": ["list", "string"], "after": ["list", "string"]}},
   "hits": {"kind": "record", "interface": "files", "name": "Hits", "fields": {"hits": ["list", "hit"], "cut": ["option", "string"]}},
@@ -33,8 +33,12 @@ export const types = {
   "tool-call": {"kind": "record", "interface": "model", "name": "ToolCall", "fields": {"id": "string", "name": "string", "arguments": "string"}},
   "message": {"kind": "record", "interface": "model", "name": "Message", "fields": {"role": "string", "content": "string", "toolCalls": ["list", "tool-call"], "toolCallId": ["option", "string"]}},
   "tool": {"kind": "record", "interface": "model", "name": "Tool", "fields": {"name": "string", "description": "string", "parameters": "string"}},
-  "chat-options": {"kind": "options", "interface": "model", "name": "ChatOptions", "fields": {"tools": ["list", "tool"], "maxTokens": "u32", "temperature": "f64"}},
+  "chat-options": {"kind": "options", "interface": "model", "name": "ChatOptions", "fields": {"tools": ["list", "tool"], "maxTokens": "u32", "temperature": "f64", "responseSchema": "string"}},
   "completion": {"kind": "getters", "interface": "model", "name": "Completion", "fields": {"message": "message", "finishReason": "string", "inputTokens": "u64", "outputTokens": "u64"}},
+  "attachment": {"kind": "record", "interface": "model", "name": "Attachment", "fields": {"mediaType": "string", "data": "bytes"}},
+  "turn": {"kind": "record", "interface": "model", "name": "Turn", "fields": {"role": "string", "content": "string", "attachments": ["list", "attachment"], "toolCalls": ["list", "tool-call"], "toolCallId": ["option", "string"], "providerState": ["option", "string"]}},
+  "model-reply": {"kind": "getters", "interface": "model", "name": "ModelReply", "fields": {"turn": "turn", "finishReason": "string", "inputTokens": "u64", "outputTokens": "u64"}},
+  "text-delta": {"kind": "getters", "interface": "model", "name": "TextDelta", "fields": {"text": "string", "restarted": "bool", "done": "bool"}},
   "tool-info": {"kind": "record", "interface": "tools", "name": "ToolInfo", "fields": {"name": "string", "description": "string", "parameters": "string"}},
 };
 
@@ -90,6 +94,11 @@ export const interfaces = {
   },
   model: {
     chat: {"params": {"messages": ["list", "message"], "options": ["option", "chat-options"]}, "result": "completion"},
+    respond: {"params": {"turns": ["list", "turn"], "options": ["option", "chat-options"]}, "result": "model-reply"},
+    start: {"params": {"turns": ["list", "turn"], "options": ["option", "chat-options"]}, "result": "u32"},
+    read: {"params": {"request": "u32", "waitMs": "u64"}, "result": "text-delta"},
+    wait: {"params": {"request": "u32"}, "result": "model-reply"},
+    cancel: {"params": {"request": "u32"}, "result": "unit"},
   },
   log: {
     info: {"params": {"message": "string"}, "result": "unit"},
@@ -97,6 +106,10 @@ export const interfaces = {
   tools: {
     list: {"params": {}, "result": ["list", "tool-info"]},
     call: {"params": {"name": "string", "arguments": "string"}, "result": "string"},
+  },
+  user: {
+    check: {"params": {}, "result": "unit"},
+    ask: {"params": {"question": "string"}, "result": "string"},
   },
 };
 

@@ -6,8 +6,8 @@
         box.files.write("a.py", "print(6 * 7)")
         print(box.run("a.py").stdout)
 
-`AsyncSandbox` is the same for asyncio. `runyard.linerun`, `runyard.deepagents` and `runyard.ray`
-fit the sandbox to those libraries.
+`AsyncSandbox` is the same for asyncio. `runyard.linerun`, `runyard.deepagents`, `runyard.langchain`
+and `runyard.ray` fit the sandbox to those libraries.
 """
 
 # The API loads at first use, so that the `runyard` command does not pay for it, nor for `typing`.

@@ -42,6 +42,9 @@ class Host(Scope):
     def call(self, request: Request) -> Any:
         raise NotImplementedError
 
+    def failed(self, request: Request, failure: Exception) -> None:
+        """Hears that the function of a request has raised, or returned what cannot be passed."""
+
 
 _WAIT: ContextVar[Wait | None] = ContextVar("runyard_wait", default=None)
 """The wait for the innermost import that this code is running in."""
@@ -58,23 +61,20 @@ async def converse(
 
     A function's exception is raised here, unless it is an `Exception` and `tells_failures` is set.
     """
-    wait, raised = _WAIT.get(), None
+    wait = _WAIT.get()
     try:
         if wait:
             wait.callees.extend(hosts.values())
             _refuse_deadlock(wait, hosts.values())
-        request = await link.perform(conversation.advance())
-        while request is not None:
-            step = _step_in_loop if link is Awaiting else _step
-            request, failure = await step(link, conversation, hosts[request.plugin], request)
-            if raised is None and not tells_failures:
-                raised = failure
+        raised = await (_run_in_loop if link is Awaiting else _run_blocking)(
+            link, conversation, hosts
+        )
         try:
             return conversation.result(scope)
         except Error:
-            if raised is None:
+            if tells_failures or not raised:
                 raise
-        raise raised
+        raise raised[0]
     finally:
         conversation.close()
         if wait:
@@ -95,28 +95,47 @@ def _refuse_deadlock(wait: Wait, callees: Iterable[Host]) -> None:
                 found += [other for other in theirs.callees[:] if other not in found]
 
 
-async def _step(
-    link: type[Link], conversation: Conversation, host: Host, request: Request
-) -> tuple[Request | None, BaseException | None]:
-    failure = _unless_fatal(await _serve(link, host, request))
-    return await link.perform(conversation.advance()), failure
+async def _run_blocking(
+    link: type[Link], conversation: Conversation, hosts: Mapping[int | None, Host]
+) -> list[Exception]:
+    """Serves the guest until it ends. Returns the first exception of a function, if any."""
+    raised: list[Exception] = []
+    while (request := await link.perform(conversation.advance())) is not None:
+        if not request.is_abandoned:
+            _note(await _serve(link, hosts[request.plugin], request), raised)
+    return raised
 
 
-async def _step_in_loop(
-    link: type[Link], conversation: Conversation, host: Host, request: Request
-) -> tuple[Request | None, BaseException | None]:
-    """The guest's side runs beside the function, so that a time limit can cancel that."""
+async def _run_in_loop(
+    link: type[Link], conversation: Conversation, hosts: Mapping[int | None, Host]
+) -> list[Exception]:
+    """The guest's side runs beside the functions, so that a time limit can cancel those."""
     import asyncio
 
-    serving = asyncio.create_task(_serve(link, host, request))
+    async def cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:
+        if unfinished := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(unfinished)
+
+    raised: list[Exception] = []
+    serving: dict[asyncio.Task[BaseException | None], Request] = {}
     advancing = asyncio.create_task(link.perform(conversation.advance()))
     try:
-        await asyncio.wait([serving, advancing], return_when=asyncio.FIRST_COMPLETED)
-        failure = _unless_fatal(serving.result()) if serving.done() else None
-        return await advancing, failure
+        while True:
+            await asyncio.wait([advancing, *serving], return_when=asyncio.FIRST_COMPLETED)
+            for task in [task for task in serving if task.done()]:
+                del serving[task]
+                _note(task.result(), raised)
+            if not advancing.done():
+                continue
+            if (request := advancing.result()) is None:
+                return raised
+            abandoned = [task for task in serving if serving[task].is_abandoned]
+            await cancel(abandoned)
+            serving = {task: serving[task] for task in serving if task not in abandoned}
+            serving[asyncio.create_task(_serve(link, hosts[request.plugin], request))] = request
+            advancing = asyncio.create_task(link.perform(conversation.advance()))
     finally:
-        if unfinished := [task for task in (serving, advancing) if task.cancel()]:
-            await asyncio.wait(unfinished)
+        await cancel([*serving, advancing])
 
 
 async def _serve(link: type[Link], host: Host, request: Request) -> BaseException | None:
@@ -133,6 +152,7 @@ async def _serve(link: type[Link], host: Host, request: Request) -> BaseExceptio
         else:
             request.answer(result, host)
     except Exception as failure:
+        host.failed(request, failure)
         request.fail(f"{type(failure).__name__}: {failure}")
         return failure
     except BaseException as failure:
@@ -144,11 +164,12 @@ async def _serve(link: type[Link], host: Host, request: Request) -> BaseExceptio
     return None
 
 
-def _unless_fatal(failure: BaseException | None) -> Exception | None:
-    """KeyboardInterrupt and its kind end the guest at once."""
-    if failure is None or isinstance(failure, Exception):
-        return failure
-    raise failure
+def _note(failure: BaseException | None, raised: list[Exception]) -> None:
+    """Keeps the first exception. KeyboardInterrupt and its kind end the guest at once."""
+    if isinstance(failure, Exception):
+        raised[:] = raised or [failure]
+    elif failure is not None:
+        raise failure
 
 
 def _run(awaitable: Awaitable[Any]) -> Any:

@@ -1,7 +1,10 @@
 """The sandbox's error codes as Python's own exceptions."""
 
 import errno
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from ._events import Usage
 
 _Kind: TypeAlias = tuple[type[Exception], int | None]
 
@@ -43,6 +46,8 @@ class Error(Exception):
     """The end of the message, if it stands alone: the text nearest to what an edit missed."""
     value: Any = None
     """For `plugin-failed`, the `err` side of the function's result."""
+    usage: "Usage | None" = None
+    """For `agent-failed`, what the agent's model used."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return error, (self.code, *self.args), self.__dict__

@@ -20,30 +20,36 @@ from ._results import (
     Hit,
     Listing,
     Message,
+    ModelReply,
     Outcome,
     Package,
     Page,
     Snapshot,
     Text,
+    TextDelta,
     Tool,
     ToolInfo,
     Transfer,
+    Turn,
     read_cell,
     read_completion,
     read_difference,
     read_entry,
     read_hits,
     read_listing,
+    read_model_reply,
     read_outcome,
     read_package,
     read_page,
     read_snapshot,
+    read_text_delta,
     read_tool_info,
     read_transfer,
     snapshot_id,
     write_edit,
     write_message,
     write_tool,
+    write_turn,
 )
 from ._wire import AnyPath, Data, data, keywords, milliseconds, spell, spell_all, unspell
 
@@ -186,6 +192,7 @@ class Files(FileShortcuts[L]):
         *,
         ignore_case: bool = False,
         max_results: int | None = None,
+        skip_ignored: bool | None = None,
     ) -> Found[str]:
         """Finds the files whose path below the search's folder matches a regular expression.
 
@@ -194,11 +201,15 @@ class Files(FileShortcuts[L]):
         `ignore_case`: Whether upper and lower case are the same.
 
         `max_results`: How many results to return at most.
+
+        `skip_ignored`: Whether to leave out `.git`, and what `.gitignore`, `.ignore` and
+        `.git/info/exclude` name.
         """
         given = {
             "path": None if path is None else spell(path),
             "ignore_case": ignore_case,
             "max_results": max_results,
+            "skip_ignored": skip_ignored,
         }
         reply = await self._link.call("files.find", pattern=pattern, options=given)
         return _values.read_found(reply)
@@ -211,6 +222,7 @@ class Files(FileShortcuts[L]):
         *,
         ignore_case: bool = False,
         max_results: int | None = None,
+        skip_ignored: bool | None = None,
     ) -> Found[str]:
         """Finds the files that match a glob. Without a slash it matches a name at any depth.
 
@@ -219,11 +231,15 @@ class Files(FileShortcuts[L]):
         `ignore_case`: Whether upper and lower case are the same.
 
         `max_results`: How many results to return at most.
+
+        `skip_ignored`: Whether to leave out `.git`, and what `.gitignore`, `.ignore` and
+        `.git/info/exclude` name.
         """
         given = {
             "path": None if path is None else spell(path),
             "ignore_case": ignore_case,
             "max_results": max_results,
+            "skip_ignored": skip_ignored,
         }
         reply = await self._link.call("files.glob", pattern=spell(pattern), options=given)
         return _values.read_found(reply)
@@ -239,6 +255,7 @@ class Files(FileShortcuts[L]):
         context: int = 0,
         ignore_case: bool = False,
         max_results: int | None = None,
+        skip_ignored: bool | None = None,
     ) -> Found[Hit]:
         """Finds the lines that hold a pattern. Binary files and `.git` are skipped.
 
@@ -253,6 +270,9 @@ class Files(FileShortcuts[L]):
         `ignore_case`: Whether upper and lower case are the same.
 
         `max_results`: How many results to return at most.
+
+        `skip_ignored`: Whether to leave out `.git`, and what `.gitignore`, `.ignore` and
+        `.git/info/exclude` name.
         """
         given = {
             "path": None if path is None else spell(path),
@@ -261,6 +281,7 @@ class Files(FileShortcuts[L]):
             "context": context,
             "ignore_case": ignore_case,
             "max_results": max_results,
+            "skip_ignored": skip_ignored,
         }
         reply = await self._link.call("files.grep", pattern=pattern, options=given)
         return read_hits(reply)
@@ -394,6 +415,7 @@ class Model(Linked[L]):
         tools: Iterable[Tool] = (),
         max_tokens: int | None = None,
         temperature: float | None = None,
+        response_schema: Mapping[str, Any] | None = None,
     ) -> Completion:
         """Asks for the next message. With no model set up, the call is `denied`. Other failures
         have the code `model-failed` or `budget-exceeded`.
@@ -403,16 +425,109 @@ class Model(Linked[L]):
         `max_tokens`: How many tokens the reply may have.
 
         `temperature`: The sampling temperature.
+
+        `response_schema`: A JSON Schema. The reply's text is then JSON that follows it, if the
+        server can do that.
         """
         given = {
             "tools": [write_tool(item) for item in tools] or None,
             "max_tokens": max_tokens,
             "temperature": temperature,
+            "response_schema": None
+            if response_schema is None
+            else _values.write_json(response_schema),
         }
         reply = await self._link.call(
             "model.chat", messages=[write_message(item) for item in messages], options=given
         )
         return read_completion(reply)
+
+    @operation
+    async def respond(
+        self,
+        turns: Iterable[Turn],
+        *,
+        tools: Iterable[Tool] | None = None,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        response_schema: Mapping[str, Any] | None = None,
+    ) -> ModelReply:
+        """Asks for the next turn. It fails as `chat` does, and with the code `prompt-too-long`. A
+        reply that the provider filtered or broke off is `model-failed`.
+
+        `tools`: The tools on offer.
+
+        `max_tokens`: How many tokens the reply may have.
+
+        `temperature`: The sampling temperature.
+
+        `response_schema`: A JSON Schema. The reply's text is then JSON that follows it, if the
+        server can do that.
+        """
+        given = {
+            "tools": None if tools is None else [write_tool(item) for item in tools],
+            "max_tokens": max_tokens,
+            "temperature": temperature,
+            "response_schema": None
+            if response_schema is None
+            else _values.write_json(response_schema),
+        }
+        reply = await self._link.call(
+            "model.respond", turns=[write_turn(item) for item in turns], options=given
+        )
+        return read_model_reply(reply)
+
+    @operation
+    async def start(
+        self,
+        turns: Iterable[Turn],
+        *,
+        tools: Iterable[Tool] | None = None,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        response_schema: Mapping[str, Any] | None = None,
+    ) -> int:
+        """Starts what `respond` would ask, and returns the request's number at once. Up to 64 may
+        be open. An unknown number is `not-found` in the calls below.
+
+        `tools`: The tools on offer.
+
+        `max_tokens`: How many tokens the reply may have.
+
+        `temperature`: The sampling temperature.
+
+        `response_schema`: A JSON Schema. The reply's text is then JSON that follows it, if the
+        server can do that.
+        """
+        given = {
+            "tools": None if tools is None else [write_tool(item) for item in tools],
+            "max_tokens": max_tokens,
+            "temperature": temperature,
+            "response_schema": None
+            if response_schema is None
+            else _values.write_json(response_schema),
+        }
+        reply: int = await self._link.call(
+            "model.start", turns=[write_turn(item) for item in turns], options=given
+        )
+        return reply
+
+    @operation
+    async def read(self, request: int, wait: float) -> TextDelta:
+        """Takes a request's unread text, waiting up to `wait_ms` for some."""
+        reply = await self._link.call("model.read", request=request, wait_ms=milliseconds(wait))
+        return read_text_delta(reply)
+
+    @operation
+    async def wait(self, request: int) -> ModelReply:
+        """Waits for the whole reply, or for its failure, and closes the request."""
+        reply = await self._link.call("model.wait", request=request)
+        return read_model_reply(reply)
+
+    @operation
+    async def cancel(self, request: int) -> None:
+        """Closes a request without waiting."""
+        await self._link.call("model.cancel", request=request)
 
 
 class Log(Linked[L]):
@@ -441,6 +556,23 @@ class Tools(Linked[L]):
         crashes or passes a limit gives the code `tool-failed`.
         """
         reply: str = await self._link.call("tools.call", name=name, arguments=arguments)
+        return reply
+
+
+class User(Linked[L]):
+    """The person for whom the agent works. It is denied unless the host has a way to reach
+    them.
+    """
+
+    @operation
+    async def check(self) -> None:
+        """Succeeds if questions can be asked, and asks nothing."""
+        await self._link.call("user.check")
+
+    @operation
+    async def ask(self, question: str) -> str:
+        """Asks a question, and waits for the answer. If none can come, the code is `unavailable`."""
+        reply: str = await self._link.call("user.ask", question=question)
         return reply
 
 
@@ -476,6 +608,7 @@ class SandboxCalls(Linked[L]):
     model: Model[L]
     log: Log[L]
     tools: Tools[L]
+    user: User[L]
 
     def _attach_interfaces(self) -> None:
         self.files = Files(self._link)
@@ -485,3 +618,4 @@ class SandboxCalls(Linked[L]):
         self.model = Model(self._link)
         self.log = Log(self._link)
         self.tools = Tools(self._link)
+        self.user = User(self._link)

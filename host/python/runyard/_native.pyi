@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeAlias, final
 
 _Fields: TypeAlias = dict[str, Any]
@@ -28,6 +28,8 @@ class Conversation:
 class Request:
     plugin: int | None
     function: tuple[str, str | None, str | None]
+    is_hook: bool
+    is_abandoned: bool
     dropped: int | None
     def arguments(self, scope: object) -> list[Any]: ...
     def answer(self, object: object, scope: object) -> None: ...
@@ -60,9 +62,9 @@ class Handle:
         self,
         agent: bytes | str,
         task: str,
-        deny: Iterable[str],
+        run: _Fields,
         options: _Fields,
-        tools: list[PluginHandle | tuple[str, str, str]] = ...,
+        tools: list[PluginHandle | tuple[str, str, str]],
     ) -> Conversation: ...
     def plugin(self, source: bytes | str, options: _Fields, imports: list[str]) -> Work: ...
     def export_snapshot(self, id: str, path: str) -> Work: ...

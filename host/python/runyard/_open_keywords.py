@@ -22,7 +22,7 @@ Isolation: TypeAlias = Literal["namespaces", "landlock", "none"]
 Network: TypeAlias = Literal["none", "packages", "public", "host"]
 """What runs may reach."""
 Interface: TypeAlias = Literal[
-    "files", "packages", "process", "interpreter", "snapshots", "model", "log", "tools"
+    "files", "packages", "process", "interpreter", "snapshots", "model", "log", "tools", "user"
 ]
 """An interface of the WIT, which is the unit of granting."""
 

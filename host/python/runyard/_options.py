@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from ._call_keywords import RUN_ENCODERS, BackgroundOptions, ShellOptions
 from ._open_keywords import OPEN_ENCODERS, SandboxOptions
@@ -32,6 +32,10 @@ class ModelOptions(TypedDict, total=False):
     max_retries: int | None
     timeout: float | None
     """The time limit of one request."""
+    api: Literal["chat", "responses"] | None
+    """By default Chat Completions, unless the URL or the server asks for Responses."""
+    parameters: Mapping[str, Any] | None
+    """More fields for every request, such as `reasoning_effort`. `None` removes that field."""
 
 
 class Options(SandboxOptions, total=False):
@@ -75,15 +79,32 @@ class AgentOptions(Limits, total=False):
     """The file to write a trace to, for `runyard replay`."""
 
 
+class AgentRunOptions(AgentOptions, total=False):
+    resume: HostPath | None
+    """The trace of a stopped run, to go on from and add to. If it is missing, the run begins."""
+    config: Mapping[str, str] | None
+    """What the agent reads through `wasi:config`."""
+    call_budget: int | None
+    """How many calls of the model this run may make, within the sandbox's budget."""
+    token_budget: int | None
+    """How many tokens it may use, likewise."""
+
+
 def opening(
     workspace: AnyPath | None, given: Mapping[str, Any]
 ) -> tuple[str | None, dict[str, Any], dict[str, Any] | None]:
     """What the native module opens a sandbox with: its workspace, options and model."""
     options = keywords(Options, given, OPEN_ENCODERS)
-    model = options.pop("model", None)
-    if model is not None:
-        model = keywords(ModelOptions, {"name": model} if isinstance(model, str) else model, TIMES)
+    model = model_options(options.pop("model", None))
     return None if workspace is None else os.fsdecode(workspace), options, model
+
+
+def model_options(model: str | ModelOptions | None) -> dict[str, Any] | None:
+    if callable(model):
+        raise TypeError("model: a function is the model of one run. Give it to `run_agent`")
+    if model is None:
+        return None
+    return keywords(ModelOptions, {"name": model} if isinstance(model, str) else model, TIMES)
 
 
 def run_params(file: AnyPath | None, kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from . import _results
 from ._description import Grant, PluginImport, PluginInfo, PluginTool
 from ._errors import Err, Error
+from ._events import AgentEvent, Answer, Usage
 from ._instance import AsyncResource, Resource
 from ._native import VERSION as __version__
 from ._options import ModelOptions, Mount, Options
@@ -12,6 +13,8 @@ from ._results import *  # noqa: F403
 from ._sandbox import AsyncSandbox, Sandbox
 
 __all__ = [
+    "AgentEvent",
+    "Answer",
     "AsyncPlugin",
     "AsyncProcess",
     "AsyncResource",
@@ -29,6 +32,7 @@ __all__ = [
     "Process",
     "Resource",
     "Sandbox",
+    "Usage",
     "__version__",
     "inspect_plugin",
     "replay_plugin",

@@ -9,9 +9,10 @@ from . import _values
 from ._errors import Error, error
 from ._info import Info
 from ._values import Found, Output, Text
-from ._wire import unspell
+from ._wire import data, unspell
 
 __all__ = [
+    "Attachment",
     "Cell",
     "Change",
     "Completion",
@@ -23,16 +24,19 @@ __all__ = [
     "Info",
     "Listing",
     "Message",
+    "ModelReply",
     "Outcome",
     "Output",
     "Package",
     "Page",
     "Snapshot",
     "Text",
+    "TextDelta",
     "Tool",
     "ToolCall",
     "ToolInfo",
     "Transfer",
+    "Turn",
 ]
 
 Kind: TypeAlias = Literal["file", "directory", "link", "other"]
@@ -281,6 +285,62 @@ class Completion:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """An image for the model to look at."""
+
+    media_type: str
+    """`image/png`, `image/jpeg`, `image/gif` or `image/webp`."""
+    data: bytes
+    """The file's content."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A message that can also hold images, and what the provider needs to see again."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    """`system`, `user`, `assistant` or `tool`."""
+    content: str
+    """The text."""
+    attachments: Sequence[Attachment] = ()
+    """In a `user` or `tool` turn, its images."""
+    tool_calls: Sequence[ToolCall] = ()
+    """In an `assistant` turn, the tools that it asks for."""
+    tool_call_id: str | None = None
+    """In a `tool` turn, the call that it answers."""
+    provider_state: str | None = None
+    """In an `assistant` turn, the model's reasoning and signatures. Send it back unchanged."""
+
+
+@dataclass(frozen=True)
+class ModelReply:
+    """A model's reply to `respond` or `start`."""
+
+    turn: Turn
+    """The next turn."""
+    finish_reason: str
+    """Why the model stopped, such as `stop` or `tool_calls`. After `length`, the text or the
+    last tool call is cut short.
+    """
+    input_tokens: int
+    """The tokens that the request used."""
+    output_tokens: int
+    """The tokens that the reply used."""
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    """What a model wrote since the last read."""
+
+    text: str
+    """The new text."""
+    restarted: bool
+    """Whether the reply began again, so that this text replaces all that was read before."""
+    done: bool
+    """Whether the request has ended and all its text is read."""
+
+
+@dataclass(frozen=True)
 class ToolInfo:
     """A tool, described as models expect it."""
 
@@ -400,6 +460,34 @@ def read_completion(fields: dict[str, Any]) -> Completion:
     )
 
 
+def read_attachment(fields: dict[str, Any]) -> Attachment:
+    return Attachment(fields["media_type"], fields["data"])
+
+
+def read_turn(fields: dict[str, Any]) -> Turn:
+    return Turn(
+        fields["role"],
+        fields["content"],
+        tuple([read_attachment(item) for item in fields["attachments"]]),
+        tuple([read_tool_call(item) for item in fields["tool_calls"]]),
+        fields["tool_call_id"],
+        fields["provider_state"],
+    )
+
+
+def read_model_reply(fields: dict[str, Any]) -> ModelReply:
+    return ModelReply(
+        read_turn(fields["turn"]),
+        fields["finish_reason"],
+        fields["input_tokens"],
+        fields["output_tokens"],
+    )
+
+
+def read_text_delta(fields: dict[str, Any]) -> TextDelta:
+    return TextDelta(fields["text"], fields["restarted"], fields["done"])
+
+
 def read_tool_info(fields: dict[str, Any]) -> ToolInfo:
     return ToolInfo(fields["name"], fields["description"], fields["parameters"])
 
@@ -432,6 +520,21 @@ def write_tool(given: Tool) -> dict[str, Any]:
         "name": given.name,
         "description": given.description,
         "parameters": _values.write_json(given.parameters),
+    }
+
+
+def write_attachment(given: Attachment) -> dict[str, Any]:
+    return {"media_type": given.media_type, "data": data(given.data)}
+
+
+def write_turn(given: Turn) -> dict[str, Any]:
+    return {
+        "role": given.role,
+        "content": given.content,
+        "attachments": [write_attachment(item) for item in given.attachments],
+        "tool_calls": [write_tool_call(item) for item in given.tool_calls],
+        "tool_call_id": given.tool_call_id,
+        "provider_state": given.provider_state,
     }
 
 

@@ -5,19 +5,32 @@ from __future__ import annotations
 import contextlib
 import os
 import weakref
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, cast
 
 from ._call_keywords import ShellOptions
 from ._conversation import Host, Scope, converse
 from ._description import Grant
+from ._events import AgentEvent, Answer
+from ._hooks import Approve, Ask, Hooks, ModelFunction, OnEvent
 from ._info import Info, read_info
 from ._instance import Instance
 from ._interfaces import SandboxCalls
 from ._link import Awaiting, Blocking, L, finish, operation
 from ._native import Handle, PluginHandle, Work
 from ._open_keywords import Interface
-from ._options import TIMES, AgentOptions, Options, RunOptions, SpawnOptions, opening, run_params
+from ._options import (
+    TIMES,
+    AgentOptions,
+    AgentRunOptions,
+    ModelOptions,
+    Options,
+    RunOptions,
+    SpawnOptions,
+    model_options,
+    opening,
+    run_params,
+)
 from ._plugin import AsyncPlugin, BasePlugin, Component, Plugin, load, locate
 from ._process import AsyncProcess, Process
 from ._results import Outcome, Snapshot, read_outcome, read_snapshot, snapshot_id
@@ -65,20 +78,35 @@ class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked, Loaded]):
         *,
         deny: Iterable[Interface] = (),
         tools: Iterable[Plugin | AsyncPlugin | Callable[..., Any]] = (),
-        **options: Unpack[AgentOptions],
-    ) -> str:
+        model: ModelFunction | str | ModelOptions | None = None,
+        on_event: OnEvent | None = None,
+        approve: Approve | None = None,
+        ask: Ask | None = None,
+        **options: Unpack[AgentRunOptions],
+    ) -> Answer:
         """Runs an agent: a `.wasm` file of the host, its bytes, or `"runner"` or `"coder"`.
 
         Returns its answer, or raises its reason for failing with the code `agent-failed`. What it
         logs and prints goes to the logger `runyard`. `deny` takes more interfaces from it.
         `tools` are plugins, and functions that their signatures and docstrings describe.
+
+        `model` takes the place of the sandbox's. As a function, it gets the body of a request to
+        Chat Completions, and returns or yields the reply. `on_event` gets each `AgentEvent`.
+        `approve` gets each call before it runs, and returns `True` or a reason for refusing it.
+        `ask` gets the agent's questions. All four may be async.
         """
-        limits = keywords(AgentOptions, options, TIMES)
+        limits = keywords(AgentRunOptions, options, TIMES)
+        function, server = (model, None) if callable(model) else (None, model_options(model))
+        given = {"model": function, "event": on_event, "approve": approve, "ask": ask}
+        hooks = Hooks(given, has_loop=self._link_type is Awaiting)
+        run = {name: limits.pop(name, None) for name in ("call_budget", "token_budget")}
+        run.update(deny=deny, hooks=list(hooks.given), model=server)
         with contextlib.ExitStack() as in_use:
-            given, hosts = _gather(tools, in_use)
-            run = self._link.handle.run_agent(locate(agent), task, deny, limits, given)
-            answer: str = await converse(self._link_type, run, Scope(), hosts, tells_failures=True)
-        return answer
+            listed, hosts = _gather(tools, hooks, in_use)
+            talk = self._link.handle.run_agent(locate(agent), task, run, limits, listed)
+            return await hooks.conclude(
+                converse(self._link_type, talk, Scope(), hosts, tells_failures=True)
+            )
 
     @operation
     async def plugin(
@@ -211,6 +239,34 @@ class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess, "AsyncSandbox", AsyncPlug
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
+    async def stream_agent(
+        self, agent: Component, task: str = "", **options: Any
+    ) -> AsyncGenerator[AgentEvent, None]:
+        """Runs an agent as `run_agent` does, and yields its events. The last is `finished`.
+
+        The agent goes on only while the next event is awaited. Closing the generator ends it.
+        """
+        import asyncio
+
+        events: asyncio.Queue[AgentEvent | None] = asyncio.Queue()
+
+        async def hand_over(event: AgentEvent) -> None:
+            events.put_nowait(event)
+            await events.join()
+
+        run = asyncio.create_task(self.run_agent(agent, task, on_event=hand_over, **options))
+        run.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+                if event.type == "finished":
+                    return
+                events.task_done()
+            await run
+        finally:
+            run.cancel()
+            await asyncio.wait([run])
+
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
@@ -219,22 +275,20 @@ class AsyncSandbox(BaseSandbox[Awaiting, AsyncProcess, "AsyncSandbox", AsyncPlug
 
 
 def _gather(
-    tools: Iterable[Plugin | AsyncPlugin | Callable[..., Any]], in_use: contextlib.ExitStack
+    tools: Iterable[Plugin | AsyncPlugin | Callable[..., Any]],
+    hooks: Hooks,
+    in_use: contextlib.ExitStack,
 ) -> tuple[list[PluginHandle | tuple[str, str, str]], dict[int | None, Host]]:
     """An agent's tools for the native module, and the hosts of what they call in Python."""
     given: list[PluginHandle | tuple[str, str, str]] = []
-    hosts: dict[int | None, Host] = {}
-    functions = None
+    hosts: dict[int | None, Host] = {None: hooks}
     for tool in tools:
         if isinstance(tool, BasePlugin):
             in_use.enter_context(tool._instance)
             given.append(tool._instance.native)
             hosts[tool._instance.native.number] = tool._instance
         else:
-            from ._functions import Functions
-
-            hosts[None] = functions = functions or Functions()
-            given.append(functions.add(tool))
+            given.append(hooks.add_tool(tool))
     return given, hosts
 
 

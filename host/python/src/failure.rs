@@ -16,11 +16,6 @@ impl Failure {
     pub fn new(code: runyard_sandbox::Code, message: impl Into<String>) -> Self {
         Self { code: code.as_str(), message: message.into(), hint: None, value: None }
     }
-
-    /// The reason that an agent gave for failing.
-    pub fn of_agent(reason: String) -> Self {
-        Self { code: "agent-failed", message: reason, hint: None, value: None }
-    }
 }
 
 impl From<runyard_sandbox::Error> for Failure {

@@ -7,13 +7,14 @@ use runyard_sandbox::{
     Code, Observer, Options, Sandbox,
     call::{Call, Interface},
 };
-use runyard_wasm::{Agent, AgentOptions, ChatServer, ModelOptions, Value};
+use runyard_wasm::{Agent, AgentOptions, ChatServer, Hook, Hooks, ModelOptions, Value};
+use serde::Deserialize;
 
 use crate::{
     convert,
     failure::Failure,
     local::Local,
-    plugin::{self, Conversation, Given, Source},
+    plugin::{self, Caller, Conversation, Given, Source},
     relay::logged,
     threads::Threads,
     work::Work,
@@ -21,7 +22,27 @@ use crate::{
 
 /// An open sandbox. Closing it gives up its descriptors, though Python may keep the object.
 #[pyclass(frozen, module = "runyard._native")]
-pub struct Handle(Local<Sandbox>);
+pub struct Handle(Local<(Sandbox, Option<Arc<ChatServer>>)>);
+
+/// What a run has beside its `AgentOptions`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Run {
+    deny: Vec<Interface>,
+    hooks: Vec<Hook>,
+    /// A model in place of the sandbox's.
+    model: Option<ModelOptions>,
+    call_budget: Option<u64>,
+    token_budget: Option<u64>,
+}
+
+/// The model that `options` names, if any, or else `inherited`.
+fn connect(
+    options: Option<ModelOptions>,
+    inherited: Option<Arc<ChatServer>>,
+) -> runyard_sandbox::Result<Option<Arc<ChatServer>>> {
+    Ok(options.map(ChatServer::new).transpose()?.flatten().map(Arc::new).or(inherited))
+}
 
 /// How to open a sandbox. The workspace is apart from the other options since it need not be
 /// UTF-8, and with no model's options a fork keeps its parent's model.
@@ -29,7 +50,11 @@ pub struct Handle(Local<Sandbox>);
 struct Opening<'py>(Option<PathBuf>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>);
 
 impl Opening<'_> {
-    fn by<F>(self, open: impl FnOnce(Options) -> F + Send + 'static) -> PyResult<Work>
+    fn by<F>(
+        self,
+        inherited: Option<Arc<ChatServer>>,
+        open: impl FnOnce(Options) -> F + Send + 'static,
+    ) -> PyResult<Work>
     where
         F: Future<Output = runyard_sandbox::Result<Sandbox>> + Send,
     {
@@ -38,23 +63,24 @@ impl Opening<'_> {
         options.workspace = workspace;
         let model: Option<ModelOptions> = model.as_ref().map(convert::from_python).transpose()?;
         let opening = async move {
-            let model = model.map(ChatServer::new).transpose()?.flatten();
+            let model = connect(model, inherited)?;
             let sandbox = open(options).await?;
-            Ok(match model {
-                Some(model) => sandbox.with_model(Arc::new(model)),
-                None => sandbox,
-            })
+            Ok((model.clone().map_or(sandbox.clone(), |model| sandbox.with_model(model)), model))
         };
-        Ok(Work::new(opening, |py, sandbox| Handle(Local::new(sandbox)).into_py_any(py)))
+        Ok(Work::new(opening, |py, opened| Handle(Local::new(opened)).into_py_any(py)))
     }
 }
 
 impl Handle {
     fn sandbox(&self, py: Python<'_>) -> Result<Sandbox, Failure> {
-        self.0.get(py).ok_or_else(|| {
+        self.0.with(py, |(sandbox, _)| sandbox.clone()).ok_or_else(|| {
             let message = "the sandbox is closed, or belongs to a parent process. Open it again";
             Failure::new(Code::Closed, message)
         })
+    }
+
+    fn model(&self, py: Python<'_>) -> Option<Arc<ChatServer>> {
+        self.0.with(py, |(_, model)| model.clone()).flatten()
     }
 }
 
@@ -62,7 +88,7 @@ impl Handle {
 impl Handle {
     #[staticmethod]
     fn open(opening: Opening<'_>) -> PyResult<Work> {
-        opening.by(Sandbox::open)
+        opening.by(None, Sandbox::open)
     }
 
     fn fork(
@@ -72,7 +98,7 @@ impl Handle {
         opening: Opening<'_>,
     ) -> PyResult<Work> {
         let parent = self.sandbox(py)?;
-        opening.by(async move |options| match snapshot {
+        opening.by(self.model(py), async move |options| match snapshot {
             Some(id) => parent.fork_snapshot(&id, options).await,
             None => parent.fork(options).await,
         })
@@ -101,22 +127,25 @@ impl Handle {
         }))
     }
 
-    #[pyo3(signature = (agent, task, deny, options, tools = Vec::new()))]
+    /// Its result is the JSON of `Finished`.
     fn run_agent(
         &self,
         agent: Source,
         task: String,
-        deny: &Bound<'_, PyAny>,
+        run: &Bound<'_, PyAny>,
         options: &Bound<'_, PyAny>,
         tools: Vec<Given<'_>>,
     ) -> PyResult<Conversation> {
         let py = options.py();
         let options: AgentOptions = convert::from_python(options)?;
-        let mut sandbox = self.sandbox(py)?.denying(convert::from_python::<Vec<_>>(deny)?);
+        let Run { deny, hooks, model, call_budget, token_budget } = convert::from_python(run)?;
+        let (mut sandbox, inherited) = (self.sandbox(py)?.denying(deny), self.model(py));
         if !tools.is_empty() {
             sandbox = sandbox.with_tools(Arc::new(plugin::toolset(tools)?));
         }
         Conversation::new(py, async move |relay| {
+            let (host, model) = (Arc::new(Caller(None)), connect(model, inherited)?);
+            let hooks = Hooks { host, given: hooks, model, call_budget, token_budget };
             let home = sandbox.home();
             let agent = match agent {
                 Source::Bytes(bytes) => Agent::from_bytes_within(bytes, home, &options).await?,
@@ -124,8 +153,8 @@ impl Handle {
             };
             let sandbox = sandbox.with_observer(relay.clone());
             let options = options.on_print(move |line| relay.progress(line));
-            let result = agent.run(&sandbox, &task, options).await?.result;
-            result.map(Value::Text).map_err(Failure::of_agent)
+            let finished = hooks.run(&agent, &sandbox, &task, options).await?;
+            Ok(Value::from_json(serde_json::json!(finished)))
         })
     }
 
@@ -153,7 +182,7 @@ impl Handle {
     fn close(&self, py: Python<'_>) -> Work {
         let sandbox = self.0.take(py);
         Work::encoded(async move {
-            if let Some(sandbox) = sandbox {
+            if let Some((sandbox, _)) = sandbox {
                 sandbox.close().await;
             }
             Ok(())

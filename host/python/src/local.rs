@@ -30,6 +30,10 @@ impl<T> Local<T> {
         self.lock().as_ref().map(|(_, value)| value.clone())
     }
 
+    pub fn with<R>(&self, _attached: Python<'_>, look: impl FnOnce(&T) -> R) -> Option<R> {
+        self.lock().as_ref().map(|(_, value)| look(value))
+    }
+
     pub fn set(&self, _attached: Python<'_>, value: T) {
         *self.lock() = Some((std::process::id(), value));
     }

@@ -4,13 +4,13 @@
 //! interface, and then to the method of its own name on what that returns.
 
 use runyard_contract::{
-    Code, Error, Hint, Result, ToolProvider,
-    call::{ChatOptions, Completion, Interface, Message, ToolInfo},
+    Code, Error, Result, ToolProvider, User,
+    call::{Interface, ToolInfo},
 };
 use runyard_fs::Files;
 use runyard_venv::{Interpreter, Packages};
 
-use crate::{process::Processes, sandbox::Sandbox, snapshots::SnapshotCalls};
+use crate::{model::Model, process::Processes, sandbox::Sandbox, snapshots::SnapshotCalls};
 
 pub(crate) fn files(sandbox: &Sandbox) -> &Files {
     &sandbox.core.files
@@ -25,7 +25,7 @@ pub(crate) fn log(_: &Sandbox) -> Log {
 }
 
 pub(crate) fn model(sandbox: &Sandbox) -> Model<'_> {
-    Model(sandbox)
+    Model(&sandbox.caller)
 }
 
 pub(crate) fn packages(sandbox: &Sandbox) -> Packages<'_> {
@@ -50,25 +50,16 @@ pub(crate) fn tools(sandbox: &Sandbox) -> Tools<'_> {
     Tools(sandbox.caller.tools.as_deref())
 }
 
+pub(crate) fn user(sandbox: &Sandbox) -> Questions<'_> {
+    Questions(sandbox.caller.user.as_deref())
+}
+
 pub(crate) struct Log;
 
 impl Log {
     /// Listeners see the call itself, so nothing is left to do.
     pub async fn info(&self, _message: String) -> Result<()> {
         Ok(())
-    }
-}
-
-/// The model that the embedder gave a handle.
-pub(crate) struct Model<'a>(&'a Sandbox);
-
-impl Model<'_> {
-    pub async fn chat(&self, messages: Vec<Message>, options: ChatOptions) -> Result<Completion> {
-        let model = self.0.caller.model.as_ref().ok_or_else(|| {
-            let message = format!("no model is set up. Name one with {}", Hint::model("name"));
-            Error::new(Code::Denied, message)
-        })?;
-        model.chat(messages, options).await
     }
 }
 
@@ -86,5 +77,22 @@ impl Tools<'_> {
 
     fn provider(&self) -> Result<&dyn ToolProvider> {
         self.0.ok_or_else(|| Error::new(Code::Denied, "no tools were given. Do without them"))
+    }
+}
+
+/// The way to the user that the embedder gave a handle.
+pub(crate) struct Questions<'a>(Option<&'a dyn User>);
+
+impl Questions<'_> {
+    pub async fn check(&self) -> Result<()> {
+        self.user().map(drop)
+    }
+
+    pub async fn ask(&self, question: String) -> Result<String> {
+        self.user()?.ask(question).await
+    }
+
+    fn user(&self) -> Result<&dyn User> {
+        self.0.ok_or_else(|| Error::new(Code::Denied, "nobody can be asked. Decide by yourself"))
     }
 }

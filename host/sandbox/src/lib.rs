@@ -30,12 +30,15 @@ mod dispatch;
 mod doctor;
 mod home;
 mod interfaces;
+mod model;
+mod model_requests;
 mod mounts;
 mod open;
 mod options;
 mod plugin_files;
 mod plugins;
 mod process;
+mod resume;
 mod sandbox;
 mod serve;
 mod snapshots;
@@ -48,8 +51,9 @@ pub use options::{Mount, Options};
 #[doc(hidden)]
 pub use plugin_files::PluginFiles;
 pub use runyard_contract::{
-    ChatModel, Code, Error, Installer, Isolation, Network, PendingCompletion, PendingToolResult,
-    Result, ToolProvider,
+    ChatModel, Code, Error, Installer, Isolation, ModelProgress, Network, OnModelProgress,
+    PendingAnswer, PendingCompletion, PendingReply, PendingToolResult, Result, ToolProvider, Usage,
+    User,
 };
 pub use sandbox::{Info, Sandbox};
 #[doc(hidden)]

@@ -104,6 +104,7 @@ impl Sandbox {
     /// Ends every process, and deletes a temporary sandbox. Later calls through any handle fail.
     pub async fn close(&self) {
         self.core.state.begin_closing();
+        self.caller.requests.clear();
         self.core.http.close();
         self.core.exposure.close().await;
         self.core.executor.close().await;

@@ -1,59 +1,38 @@
 //! Loading an agent and running it.
 
-use std::{fmt, path::Path};
+use std::{fmt, path::Path, sync::Arc};
 
+use runyard_component::CONFIG_IMPORTS;
+use runyard_contract::Hint;
 use runyard_sandbox::{Home, Sandbox};
 use runyard_state::Trust;
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use runyard_trace::{Recorder, Resumed, Run};
 
 use crate::{
-    AgentOptions, Description, Error, Result,
+    AgentEvent, AgentOptions, Description, Error, Finished, Result,
     backend::Backend,
     bindings::AgentPre,
     blocking,
     compile::Slot,
     crash,
     engine::{self, Ticker},
+    events::Watcher,
     limits::{Limits, Role},
     printed::Printed,
     source::{self, Bytes},
     store::{self, Guest},
-    trace::{Player, Recorder},
-    wasi::Reach,
+    wasi::{self, Reach},
 };
 
 /// A compiled agent. Clones are cheap, and any number of runs may go on at once.
 #[derive(Clone)]
 pub struct Agent {
+    /// A built-in agent's name, or the path that was given.
+    name: Arc<str>,
+    build: blake3::Hash,
     linked: AgentPre<Guest>,
     home: Home,
     ticker: Ticker,
-}
-
-/// What an agent that ran to its end returned and printed.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Finished {
-    /// Its answer, or its reason for failing.
-    pub result: Result<String, String>,
-    /// What it wrote to standard output and standard error, in order, up to the cap.
-    pub printed: String,
-    /// How many bytes it printed past the cap.
-    pub dropped_bytes: u64,
-}
-
-/// `{"ok": …}` or `{"err": …}`, with the other fields beside it.
-impl Serialize for Finished {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_map(Some(3))?;
-        match &self.result {
-            Ok(answer) => fields.serialize_entry("ok", answer)?,
-            Err(reason) => fields.serialize_entry("err", reason)?,
-        }
-        fields.serialize_entry("printed", &self.printed)?;
-        fields.serialize_entry("dropped_bytes", &self.dropped_bytes)?;
-        fields.end()
-    }
 }
 
 impl Agent {
@@ -112,24 +91,70 @@ impl Agent {
         task: &str,
         options: AgentOptions,
     ) -> Result<Finished> {
-        let recorder = options.record.as_deref().map(|path| {
-            // It holds all that the agent read.
-            let file = sandbox.trust().create(path, 0o600).map_err(Error::io(path))?;
-            Recorder::new(file, path, task)
-        });
-        let backend = Backend::live(Some(sandbox.clone()), recorder.transpose()?);
+        let mut sandbox = sandbox.for_guest();
+        if options.on_event.is_some() || options.approve.is_some() {
+            let (on_event, approve) = (options.on_event.clone(), options.approve.clone());
+            sandbox = sandbox.with_listener(Arc::new(Watcher { on_event, approve }));
+        }
+        let (path, file) = match (&options.record, &options.resume) {
+            (None, None) => {
+                return self.drive(Backend::live(Some(sandbox), None), task, &options).await;
+            }
+            (Some(path), None) => (path, sandbox.trust().create(path, PRIVATE)),
+            (None, Some(path)) => {
+                return Box::pin(self.resume(path, sandbox, task, &options)).await;
+            }
+            (Some(_), Some(_)) => {
+                let [record, resume] = ["record", "resume"].map(Hint::agent);
+                let message = format!("{resume} adds to its own trace. Leave out {record}");
+                return Err(runyard_sandbox::Error::invalid(message).into());
+            }
+        };
+        let run = self.header(&sandbox, task);
+        let recorder = Recorder::new(file.map_err(Error::io(path))?, path, &run)?;
+        let backend = Backend::live(Some(recorder.listen_to(&sandbox)), Some(recorder));
         self.drive(backend, task, &options).await
     }
 
     /// Runs the agent on the task of a trace, which answers its calls in place of a sandbox. The
     /// first call that is not the trace's, or another result, is [`Error::Diverged`].
+    ///
+    /// For a trace of an earlier release, a built-in agent runs as it was then.
     pub async fn replay(&self, trace: impl AsRef<Path>, options: AgentOptions) -> Result<Finished> {
-        let path = trace.as_ref().to_owned();
-        let home = self.home.clone();
-        let player = blocking(move || Player::open(&path, || Trust::of(home.folders()))).await?;
+        let player = source::trace(trace.as_ref(), &self.home).await?;
         player.expect_plugin(false)?;
-        let task = player.task().to_owned();
-        self.drive(Backend::replay(player), &task, &options).await
+        let agent = match source::released_build(&self.name, &player) {
+            Some(released) => Self::load_within(released, &self.home, &options, || ()).await?,
+            None => self.clone(),
+        };
+        let (task, maker) = (player.task().to_owned(), player.other_maker(&agent.build.to_hex()));
+        agent.drive(Backend::replay(player), &task, &options).await.map_err(blame(maker))
+    }
+
+    async fn resume(
+        &self,
+        path: &Path,
+        sandbox: Sandbox,
+        task: &str,
+        options: &AgentOptions,
+    ) -> Result<Finished> {
+        let (path, run) = (path.to_owned(), self.header(&sandbox, task));
+        let resumed = blocking(move || {
+            // A forged trace would have the agent believe that calls were made and approved.
+            let file = sandbox.trust().open_trusted(&path, PRIVATE);
+            let file = file.map_err(|error| error.cannot("resume", path.display()))?;
+            Ok(Resumed::open(file, &path, &run, &sandbox)?)
+        });
+        let resumed = resumed.await?;
+        let (task, maker) = (resumed.task(), resumed.other_maker(&self.build.to_hex()));
+        options.tell(|| AgentEvent::Resumed { calls: resumed.recorded_calls() });
+        self.drive(Backend::Resumed(resumed.into()), &task, options).await.map_err(blame(maker))
+    }
+
+    fn header(&self, sandbox: &Sandbox, task: &str) -> Run {
+        let agent = self.name.rsplit('/').next().unwrap_or_default().into();
+        let (build, workspace) = (self.build.to_string(), sandbox.info().workspace);
+        Run { task: task.into(), agent, build, workspace }
     }
 
     async fn prepare<Guard>(
@@ -140,11 +165,12 @@ impl Agent {
         compiling: impl FnOnce() -> Guard,
     ) -> Result<Self> {
         let engine = engine::new()?;
-        let linker = store::linker(&engine).map_err(Error::unavailable)?;
+        let mut linker = store::linker(&engine).map_err(Error::unavailable)?;
         let invalid = |what: &str, error: wasmtime::Error| {
             Error::InvalidAgent(format!("{name} {what}: {error:#}"))
         };
         let slot = Slot::new(home, &engine, &bytes);
+        let build = slot.build;
         let component = match slot.load() {
             Some(component) => component,
             None => {
@@ -154,10 +180,21 @@ impl Agent {
                 slot.fill(name.clone(), bytes, Limits::new(Role::Agent, options)).await?
             }
         };
+        for (import, _) in component.component_type().imports(&engine) {
+            if CONFIG_IMPORTS.contains(&import.split('@').next().unwrap_or_default()) {
+                wasi::config::add_to_linker(&mut linker, import).map_err(Error::unavailable)?;
+            }
+        }
         let linked =
             linker.instantiate_pre(&component).map_err(|error| invalid(NOT_OFFERED, error))?;
         let linked = AgentPre::new(linked).map_err(|error| invalid(NOT_AN_AGENT, error))?;
-        Ok(Self { linked, home: home.clone(), ticker: Ticker::new(&engine) })
+        Ok(Self {
+            name: name.into(),
+            build,
+            linked,
+            home: home.clone(),
+            ticker: Ticker::new(&engine),
+        })
     }
 
     async fn drive(
@@ -171,6 +208,7 @@ impl Agent {
         let wasi = store::bare_wasi(&printed).build();
         let mut store =
             store::new(self.linked.engine(), backend, wasi, &printed, Reach::default(), &limits);
+        store.data_mut().config = options.config.clone().into();
         let run = async {
             let instance = self.linked.instance_pre().instantiate_async(&mut store).await?;
             let agent = crate::bindings::Agent::new(&mut store, &instance).map_err(|error| {
@@ -182,8 +220,12 @@ impl Agent {
         let (last_words, (printed, dropped_bytes)) = (printed.last_words(), printed.finish());
         let result =
             returned?.map_err(|error| crash::explain(error, &last_words, store.data(), &limits))?;
-        store.data().backend().finish(&result)?;
-        Ok(Finished { result, printed, dropped_bytes })
+        let backend = store.into_data().backend().clone();
+        let finished = Finished { usage: backend.finish(&result)?, result, printed, dropped_bytes };
+        // This ends the requests that the agent left open, whose events must not come later.
+        drop(backend);
+        options.tell(|| AgentEvent::Finished(finished.clone()));
+        Ok(finished)
     }
 }
 
@@ -192,6 +234,19 @@ impl fmt::Debug for Agent {
         f.debug_struct("Agent").finish_non_exhaustive()
     }
 }
+
+/// Adds to a divergence that another agent made the trace.
+fn blame(maker: Option<String>) -> impl FnOnce(Error) -> Error {
+    |error| match (error, maker) {
+        (Error::Diverged(how), Some(maker)) => {
+            Error::Diverged(format!("{how}\nThe trace is of another component: a build of {maker}"))
+        }
+        (error, _) => error,
+    }
+}
+
+/// The mode of a trace, which holds all that the agent read.
+const PRIVATE: u32 = 0o600;
 
 const NOT_AN_AGENT: &str = "does not export `run: func(task: string) -> result<string, string>`";
 const NOT_OFFERED: &str = "needs an import that this release of Runyard does not offer";

@@ -2,20 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
-use runyard_sandbox::{
-    Code, Sandbox,
-    call::{Call, Reply},
-};
+use runyard_sandbox::{Code, Sandbox, Usage, call::Call};
 use runyard_state::lock;
+use runyard_trace::{Answer, Player, Recorder, Resumed};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{
-    Result,
-    trace::{Player, Recorder},
-};
-
-/// The reply to a call, or the error that the guest is to handle.
-pub(crate) type Answer = runyard_sandbox::Result<Reply>;
+use crate::Result;
 
 /// All that a guest learns of the world passes through here, so that a trace has it. Clones share
 /// the trace. An `Err` from these methods stops the guest.
@@ -24,24 +16,26 @@ pub(crate) enum Backend {
     /// A plugin with no grants needs no sandbox.
     Live {
         sandbox: Option<Sandbox>,
-        recorder: Option<Arc<Mutex<Recorder>>>,
+        recorder: Option<Recorder>,
     },
     Replay(Arc<Mutex<Player>>),
+    Resumed(Arc<Resumed>),
 }
 
 impl Backend {
     pub fn live(sandbox: Option<Sandbox>, recorder: Option<Recorder>) -> Self {
-        Self::Live { sandbox, recorder: recorder.map(|recorder| Arc::new(recorder.into())) }
+        Self::Live { sandbox, recorder }
     }
 
     pub fn replay(player: Player) -> Self {
         Self::Replay(Arc::new(player.into()))
     }
 
+    /// The sandbox that a plugin's WASI reaches. Only an agent is resumed.
     pub fn sandbox(&self) -> Option<&Sandbox> {
         match self {
             Self::Live { sandbox, .. } => sandbox.as_ref(),
-            Self::Replay(_) => None,
+            Self::Replay(_) | Self::Resumed(_) => None,
         }
     }
 
@@ -63,10 +57,11 @@ impl Backend {
             Self::Live { recorder: None, .. } => Ok(ask(call).await),
             Self::Live { recorder: Some(recorder), .. } => {
                 let answer = ask(call.clone()).await;
-                lock(recorder).call(&call, &answer)?;
+                recorder.call(&call, &answer)?;
                 Ok(answer)
             }
-            Self::Replay(player) => lock(player).call(&call),
+            Self::Replay(player) => Ok(lock(player).call(&call)?),
+            Self::Resumed(run) => Ok(Box::pin(run.call(call)).await?),
         }
     }
 
@@ -82,10 +77,11 @@ impl Backend {
             Self::Live { recorder: None, .. } => Ok(live.await),
             Self::Live { recorder: Some(recorder), .. } => {
                 let answer = live.await;
-                lock(recorder).exchange(method, params, &answer)?;
+                recorder.exchange(method, params, &answer)?;
                 Ok(answer)
             }
-            Self::Replay(player) => lock(player).exchange(method, params),
+            Self::Replay(player) => Ok(lock(player).exchange(method, params)?),
+            Self::Resumed(run) => Ok(run.exchange(method, params, live).await?),
         }
     }
 
@@ -100,18 +96,25 @@ impl Backend {
         match self {
             Self::Live { recorder: None, .. } => Ok(live),
             Self::Live { recorder: Some(recorder), .. } => {
-                lock(recorder).reading(source, &live).map(|()| live)
+                Ok(recorder.reading(source, &live).map(|()| live)?)
             }
             Self::Replay(player) => Ok(lock(player).reading(source).filter(fits).unwrap_or(live)),
+            Self::Resumed(run) => Ok(run.reading(source, live, fits)?),
         }
     }
 
-    /// Takes note of what an agent returned.
-    pub fn finish(&self, result: &Result<String, String>) -> Result<()> {
-        match self {
-            Self::Live { recorder: None, .. } => Ok(()),
-            Self::Live { recorder: Some(recorder), .. } => lock(recorder).finish(result),
-            Self::Replay(player) => lock(player).finish(result),
-        }
+    /// Takes note of what an agent returned, and gives what its model used.
+    pub fn finish(&self, result: &Result<String, String>) -> Result<Usage> {
+        Ok(match self {
+            Self::Live { sandbox, recorder } => {
+                recorder.iter().try_for_each(|recorder| recorder.finish(result))?;
+                sandbox.as_ref().map(Sandbox::model_usage).unwrap_or_default()
+            }
+            Self::Replay(player) => {
+                let player = lock(player);
+                player.finish(result).map(|()| player.usage())?
+            }
+            Self::Resumed(run) => run.finish(result).map(|()| run.usage())?,
+        })
     }
 }

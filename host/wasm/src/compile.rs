@@ -18,15 +18,18 @@ pub(crate) struct Slot {
     engine: Engine,
     folder: OwnPath,
     file: OwnPath,
+    /// The hash of the component.
+    pub build: blake3::Hash,
 }
 
 impl Slot {
     pub fn new(home: &Home, engine: &Engine, bytes: &[u8]) -> Self {
         let mut compiler = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut compiler);
-        let name = format!("{}-{:016x}.cwasm", blake3::hash(bytes), compiler.finish());
+        let build = blake3::hash(bytes);
+        let name = format!("{build}-{:016x}.cwasm", compiler.finish());
         let folder = home.folders().cache().join("components");
-        Self { engine: engine.clone(), file: folder.join(name), folder }
+        Self { engine: engine.clone(), file: folder.join(name), folder, build }
     }
 
     /// The compiled component, unless it is missing or wasmtime refuses it.

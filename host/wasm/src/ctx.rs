@@ -3,11 +3,12 @@
 use std::fmt;
 
 use runyard_sandbox::{Sandbox, call::Call};
+use runyard_trace::Answer;
 use wasmtime::component::{HasData, Linker, ResourceTable};
 
 use crate::{
     AgentOptions, Result,
-    backend::{Answer, Backend},
+    backend::Backend,
     bindings,
     limits::{Budget, Limits, Role},
     printed::LAST_WORDS,
@@ -26,7 +27,7 @@ impl RunyardCtx {
     /// Has `sandbox` answer the guest, with that handle's grants, observers and model.
     pub fn new(sandbox: Sandbox) -> Self {
         let limits = Limits::new(Role::Agent, &AgentOptions::new());
-        Self::with_backend(Backend::live(Some(sandbox), None), &limits)
+        Self::with_backend(Backend::live(Some(sandbox.for_guest()), None), &limits)
     }
 
     pub(crate) fn with_backend(backend: Backend, limits: &Limits) -> Self {

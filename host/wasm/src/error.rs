@@ -102,6 +102,18 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
+impl From<runyard_trace::Error> for Error {
+    fn from(error: runyard_trace::Error) -> Self {
+        match error {
+            runyard_trace::Error::InvalidTrace(message) => Self::InvalidTrace(message),
+            runyard_trace::Error::Diverged(message) => Self::Diverged(message),
+            runyard_trace::Error::LimitExceeded(message) => Self::LimitExceeded(message),
+            runyard_trace::Error::Io(path, cause) => Self::Io { path, cause },
+        }
+    }
+}
+
 fn reason(value: &Value, notices: &[String]) -> String {
     let said = (*value != Value::Null).then(|| format!(": {:.4000}", value.to_text()));
     notices.iter().fold(said.unwrap_or_default(), |text, notice| text + "\n" + notice)

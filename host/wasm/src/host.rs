@@ -62,6 +62,9 @@ pub enum CallKind {
     Drop,
     /// An agent's tool. Its one argument is the record that the agent gave.
     Tool,
+    /// A hook of an agent's run, which only the front ends serve.
+    #[doc(hidden)]
+    Hook,
 }
 
 /// Why a [`Host`] has no value.

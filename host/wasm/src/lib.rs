@@ -20,7 +20,7 @@
 //!
 //! An agent gets what the [`Sandbox`](runyard_sandbox::Sandbox) handle that it is given grants: use
 //! `denying` to take interfaces away, `with_observer` to watch its calls, and `with_model` with a
-//! [`ChatServer`] to give it a model.
+//! [`ChatServer`] to give it a model. [`AgentOptions`] has the run's events, approvals and trace.
 //!
 //! Any other component is a [`Plugin`]: each function that it exports is a tool with typed
 //! arguments, and it reaches nothing until [`PluginOptions`] grants it. A [`Toolset`] gives plugins
@@ -48,6 +48,8 @@ mod crash;
 mod ctx;
 mod engine;
 mod error;
+mod events;
+mod hooks;
 mod host;
 mod inspect;
 mod limits;
@@ -56,20 +58,24 @@ mod plugin;
 mod printed;
 mod source;
 mod store;
+mod stream;
 mod toolset;
-mod trace;
 mod wasi;
 
-pub use agent::{Agent, Finished};
+pub use agent::Agent;
 pub use compose::compose;
 pub use ctx::{RunyardCtx, RunyardCtxView, RunyardView, add_to_linker};
 use error::blocking;
 pub use error::{Error, Result};
+pub use events::{AgentCall, AgentEvent, Finished};
+#[doc(hidden)]
+pub use hooks::{Hook, Hooks};
 pub use host::{CallKind, Host, HostCall, HostError, PendingValue};
 pub use inspect::{document, inspect, inspect_bytes, inspect_in};
 pub use options::AgentOptions;
 pub use plugin::{Command, Plugin, PluginOptions};
 pub use runyard_component::{Description, Grant, Import, Tool, Value};
-pub use runyard_model::{ChatServer, ModelOptions};
+pub use runyard_model::{ChatServer, ModelApi, ModelOptions};
 pub use store::Guest;
+pub use stream::AgentStream;
 pub use toolset::Toolset;

@@ -16,7 +16,7 @@ use wasmtime_wasi::{
     p2::{OutputStream, Pollable, StreamResult},
 };
 
-use crate::{AgentOptions, limits::Limits, options::OnPrint};
+use crate::{AgentEvent, AgentOptions, limits::Limits, options::OnPrint};
 
 /// How many different notices one call shows.
 const MAX_NOTICES: usize = 8;
@@ -44,7 +44,13 @@ struct Capture {
 
 impl Printed {
     pub fn new(options: &AgentOptions, limits: &Limits) -> Self {
-        let (limit, on_print) = (limits.printed, options.on_print.clone());
+        let (limit, mut on_print) = (limits.printed, options.on_print.clone());
+        if let Some(on_event) = options.on_event.clone() {
+            on_print = Some(Arc::new(move |line| {
+                on_print.iter().for_each(|on_print| on_print(line));
+                on_event(AgentEvent::Print { text: line.into() });
+            }));
+        }
         let (kept, tail, notices) = Default::default();
         let capture = Capture {
             kept,

@@ -1,5 +1,7 @@
 //! The linker and store in which agents and plugins run.
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use runyard_component::Handles;
 use wasmtime::{
     Engine, Store,
@@ -17,8 +19,7 @@ use crate::{
     backend::Backend,
     limits::{Budget, Limits},
     printed::Printed,
-    trace::readings,
-    wasi::{self, Reach},
+    wasi::{self, Reach, readings},
 };
 
 /// What the host keeps for one instance of a component: the data of a linker hook's store.
@@ -28,6 +29,9 @@ pub struct Guest {
     pub(crate) handles: Handles,
     pub(crate) filesystem: wasi::filesystem::State,
     pub(crate) http: wasi::http::State,
+    /// What it reads through `wasi:config`.
+    pub(crate) config: Arc<BTreeMap<String, String>>,
+    monotonic_offset: u64,
     wasi: WasiCtx,
     memory: Budget,
 }
@@ -47,7 +51,8 @@ impl Guest {
 
     fn readings(&mut self) -> readings::View<'_> {
         let (backend, wasi) = (&self.runyard.backend, &mut self.wasi);
-        readings::View { backend, wasi, table: &mut self.table }
+        let (table, monotonic_offset) = (&mut self.table, &mut self.monotonic_offset);
+        readings::View { backend, wasi, table, monotonic_offset }
     }
 }
 
@@ -132,6 +137,8 @@ pub(crate) fn new(
         runyard: RunyardCtx::with_backend(backend, limits),
         handles: Handles::new(limits.handles),
         memory: Budget::new("of memory", limits),
+        config: Arc::default(),
+        monotonic_offset: 0,
         table,
         wasi,
     };

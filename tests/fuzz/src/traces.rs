@@ -1,6 +1,6 @@
 //! Traces, which users write and edit.
 
-#[path = "../../../host/wasm/src/trace/script.rs"]
+#[path = "../../../host/trace/src/script.rs"]
 mod script;
 
 use script::Script;

@@ -111,11 +111,26 @@ pub fn call(method: &str, params: &Params) -> Result<serde_json::Value> {
             &params.get::<Vec<model::Message>>("messages")?,
             params.or_default("options")?,
         )),
+        "model.respond" => reply(model::respond(
+            &params.get::<Vec<model::Turn>>("turns")?,
+            params.or_default("options")?,
+        )),
+        "model.start" => reply(model::start(
+            &params.get::<Vec<model::Turn>>("turns")?,
+            params.or_default("options")?,
+        )),
+        "model.read" => {
+            reply(model::read(params.get::<u32>("request")?, params.get::<u64>("wait_ms")?))
+        }
+        "model.wait" => reply(model::wait(params.get::<u32>("request")?)),
+        "model.cancel" => reply(model::cancel(params.get::<u32>("request")?)),
         "log.info" => reply(log::info(&params.get::<String>("message")?)),
         "tools.list" => reply(tools::list()),
         "tools.call" => {
             reply(tools::call(&params.get::<String>("name")?, &params.get::<String>("arguments")?))
         }
+        "user.check" => reply(user::check()),
+        "user.ask" => reply(user::ask(&params.get::<String>("question")?)),
         _ => Err(Error::InvalidInput(format!("there is no method `{method}`"))),
     }
 }

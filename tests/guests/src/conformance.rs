@@ -2,8 +2,9 @@
 //!
 //! It needs a fresh sandbox, and the model `conformance_model` of `tests/support/model.py`.
 //! Its answer is a line for each step, which is the same on every host. With the task `denied`,
-//! it expects a sandbox that grants nothing. The steps of `tools` need `probe.wasm` as a plugin,
-//! which not every host can give, so they have the task `tools` to themselves.
+//! it expects a sandbox that grants nothing. The steps of `tools` need `probe.wasm` as a plugin, and
+//! those of `user` one who answers `blue`. Not every host can give those, so they have the task
+//! `tools` to themselves.
 
 use std::collections::HashMap;
 
@@ -35,12 +36,14 @@ fn run(task: &str) -> Result<String, String> {
         });
         let step: Step =
             serde_json::from_str(&line).map_err(|error| format!("{number}: {error}"))?;
-        if !denied && step.method.starts_with("tools.") != (task == "tools") {
+        let is_given = step.method.starts_with("tools.") || step.method.starts_with("user.");
+        if !denied && is_given != (task == "tools") {
             continue;
         }
         let answer = test_guests::call(&step.method, step.params);
         if let Some(name) = step.bind {
-            let stand_in = if step.method == "process.spawn" { json!(0) } else { json!("") };
+            let is_number = matches!(&*step.method, "process.spawn" | "model.start");
+            let stand_in = if is_number { json!(0) } else { json!("") };
             let result = answer.as_ref().unwrap_or(&stand_in);
             bound.insert(name, result.get("id").unwrap_or(result).clone());
         }

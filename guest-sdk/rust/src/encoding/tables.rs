@@ -66,6 +66,8 @@ macro_rules! generate_bindings {
                 "runyard:sandbox/model@1.1.0/tool-call": [#[derive(Default)]],
                 "runyard:sandbox/model@1.1.0/message": [#[derive(Default)]],
                 "runyard:sandbox/model@1.1.0/tool": [#[derive(Default)]],
+                "runyard:sandbox/model@1.1.0/attachment": [#[derive(Default)]],
+                "runyard:sandbox/model@1.1.0/turn": [#[derive(Default)]],
                 "runyard:sandbox/tools@1.1.0/tool-info": [#[derive(Default)]],
             },
             additional_member_attributes: {
@@ -79,6 +81,9 @@ macro_rules! generate_bindings {
                 "runyard:sandbox/process@1.1.0/byte-output.stderr": [#[serde(with = "crate::encoding::base64")]],
                 "runyard:sandbox/snapshots@1.1.0/change-kind.added": [#[default]],
                 "runyard:sandbox/model@1.1.0/message.tool-calls": [#[serde(default)]],
+                "runyard:sandbox/model@1.1.0/attachment.data": [#[serde(with = "crate::encoding::base64")]],
+                "runyard:sandbox/model@1.1.0/turn.attachments": [#[serde(default)]],
+                "runyard:sandbox/model@1.1.0/turn.tool-calls": [#[serde(default)]],
             },
         });
     };

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use runyard_sandbox::Result;
-use runyard_wasm::{AgentOptions, ChatServer, ModelOptions};
+use runyard_wasm::{AgentOptions, ChatServer, ModelApi, ModelOptions};
+use serde_json::Value;
 
 use crate::{
     flags::{milliseconds, size},
@@ -20,6 +21,12 @@ pub struct ModelFlags {
     /// The base URL of an OpenAI-compatible API [default: OPENAI_BASE_URL, or OpenAI's]
     #[arg(long, value_name = "URL")]
     model_url: Option<String>,
+    /// The API to use: chat or responses [default: chat, unless the server asks for responses]
+    #[arg(long, value_name = "API")]
+    model_api: Option<ModelApi>,
+    /// A field for every request, such as reasoning_effort=low. VALUE is JSON, or else text
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parameter)]
+    model_param: Vec<(String, Value)>,
     /// The time limit of one request to it [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = milliseconds)]
     model_timeout: Option<u64>,
@@ -40,12 +47,19 @@ impl ModelFlags {
         let mut options = ModelOptions::new();
         options.name = self.model.clone();
         options.url = self.model_url.clone();
+        options.api = self.model_api;
+        options.parameters.extend(self.model_param.iter().cloned());
         options.timeout_ms = self.model_timeout;
         options.max_retries = self.model_retries;
         options.call_budget = self.call_budget;
         options.token_budget = self.token_budget;
         Ok(ChatServer::new(options)?.map(Arc::new))
     }
+}
+
+fn parameter(given: &str) -> Result<(String, Value), &'static str> {
+    let (key, value) = given.split_once('=').ok_or("give KEY=VALUE")?;
+    Ok((key.into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
 }
 
 #[derive(clap::Args)]

@@ -1,13 +1,9 @@
 //! `runyard run --review`: the agent works on a fork, and the user decides what becomes of its work.
 
-use std::{
-    io::{self, BufRead, Read, Write},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use anyhow::Context as _;
 use runyard_sandbox::{Options, Proposal, Review, Sandbox, call::Difference};
-use rustix::termios::{QueueSelector, tcflush};
 
 use super::{
     Context,
@@ -68,7 +64,7 @@ async fn decide(context: &Context, sandbox: &Sandbox, proposal: &Proposal) -> an
             terminal::note("runyard: nothing was changed");
             proposal.discard().await?;
         }
-    } else if ask(&difference).await? {
+    } else if ask(&difference).await {
         let applied = changing(context, sandbox, proposal.apply()).await?;
         let before = &applied.before.id;
         terminal::note(&format!("runyard: applied. `runyard snapshot restore {before}` undoes it"));
@@ -91,32 +87,16 @@ fn how_to_apply(Proposal { earlier, later, .. }: &Proposal) -> String {
     format!("`runyard snapshot apply {earlier} {later}` applies the changes")
 }
 
-async fn ask(difference: &Difference) -> anyhow::Result<bool> {
+async fn ask(difference: &Difference) -> bool {
     // The list comes last, where a long patch cannot push it out of sight.
-    terminal::note(&without_reordering(&format!("{}\n{}", difference.patch, summary(difference))));
+    terminal::note(&terminal::without_reordering(&format!(
+        "{}\n{}",
+        difference.patch,
+        summary(difference)
+    )));
     if difference.truncated {
         terminal::note("The patch is too large to show whole. The list of changes is complete.");
     }
-    // What was typed while the agent worked is no answer. Only a terminal has such input to drop.
-    let _ = tcflush(io::stdin(), QueueSelector::IFlush);
-    write!(io::stderr(), "Apply these changes? [y/N] ")?;
-    let answer =
-        tokio::task::spawn_blocking(|| io::stdin().lock().take(4096).lines().next().transpose())
-            .await?;
-    let answer = answer.ok().flatten().unwrap_or_default();
-    Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
-}
-
-/// Spells out the characters that would make a line read in another order than it runs in.
-fn without_reordering(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                plain.extend(character.escape_unicode())
-            }
-            _ => plain.push(character),
-        }
-    }
-    plain
+    let answer = terminal::ask("Apply these changes? [y/N] ").await.unwrap_or_default();
+    matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes")
 }

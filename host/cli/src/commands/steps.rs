@@ -9,19 +9,64 @@ use runyard_sandbox::{
     Observer, Result,
     call::{Call, Program, Reply},
 };
+use runyard_wasm::AgentEvent;
 
 use crate::terminal::{self, Spinner};
 
 const WIDTH: usize = 160;
 
+/// How many bytes of the model's text are shown beside the spinner.
+const LAST_WORDS: usize = 56;
+
+struct Step {
+    description: String,
+    spinner: Option<Spinner>,
+    /// The end of what the model has written.
+    words: String,
+}
+
 /// An agent makes one call at a time.
 #[derive(Default)]
 pub struct Steps {
-    current: Mutex<Option<(String, Spinner)>>,
+    current: Mutex<Option<Step>>,
 }
 
 impl Steps {
-    fn current(&self) -> MutexGuard<'_, Option<(String, Spinner)>> {
+    /// Takes the spinner away, so that the user can be asked.
+    pub fn pause(&self) {
+        self.current().iter_mut().for_each(|step| step.spinner = None);
+    }
+
+    /// Shows what an agent's run has to tell beside its calls.
+    pub fn show(&self, event: &AgentEvent) {
+        let mut current = self.current();
+        let note = |line: String| match current.as_ref().and_then(|step| step.spinner.as_ref()) {
+            Some(spinner) => spinner.note(&line),
+            None => terminal::note(&line),
+        };
+        match event {
+            AgentEvent::Resumed { calls: 0, .. } => {
+                note("Nothing is recorded yet, so the run begins".into())
+            }
+            AgentEvent::Resumed { calls, .. } => {
+                note(format!("Resuming after {calls} recorded calls"))
+            }
+            AgentEvent::Retry { text, wait_ms, .. } => {
+                note(format!("  {}. Trying again in {} s", one_line(text), wait_ms.div_ceil(1000)));
+            }
+            AgentEvent::Text { text, .. } => {
+                if let Some(Step { spinner: Some(spinner), words, .. }) = &mut *current {
+                    *words += text;
+                    words
+                        .drain(..words.floor_char_boundary(words.len().saturating_sub(LAST_WORDS)));
+                    spinner.detail(words);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn current(&self) -> MutexGuard<'_, Option<Step>> {
         self.current.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -30,7 +75,8 @@ impl Observer for Steps {
     fn called(&self, call: &Call) {
         if let Some(step) = describe(call).map(|step| one_line(&step)) {
             let spinner = Spinner::start(&step);
-            *self.current() = Some((step, spinner));
+            *self.current() =
+                Some(Step { description: step, spinner: Some(spinner), words: String::new() });
         }
     }
 
@@ -38,11 +84,11 @@ impl Observer for Steps {
         if let (Call::LogInfo { message }, Ok(_)) = (call, reply) {
             terminal::note(&format!("{:.4000}", message.trim_end()));
         }
-        let Some((step, spinner)) = self.current().take() else { return };
+        let Some(Step { description, spinner, .. }) = self.current().take() else { return };
         drop(spinner);
         // A spinner leaves nothing behind, whereas elsewhere the step is already printed.
         if io::stderr().is_terminal() {
-            terminal::note(&step);
+            terminal::note(&description);
         }
         if let Some(ending) = ending(reply) {
             terminal::note(&format!("  {}", one_line(&ending)));
@@ -50,7 +96,7 @@ impl Observer for Steps {
     }
 
     fn progress(&self, line: &str) {
-        if let Some((_, spinner)) = &*self.current() {
+        if let Some(Step { spinner: Some(spinner), .. }) = &*self.current() {
             spinner.detail(line);
         }
     }
@@ -83,7 +129,9 @@ fn describe(call: &Call) -> Option<String> {
         Call::InterpreterRun { code, .. } => format!("Evaluating {code}"),
         Call::SnapshotsTake { .. } => "Taking a snapshot".into(),
         Call::SnapshotsRestore { id } => format!("Restoring snapshot {id}"),
-        Call::ModelChat { .. } => "Asking the model".into(),
+        Call::ModelChat { .. } | Call::ModelRespond { .. } | Call::ModelWait { .. } => {
+            "Asking the model".into()
+        }
         _ => return None,
     })
 }

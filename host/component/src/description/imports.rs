@@ -51,7 +51,7 @@ impl Import {
     /// Whether an agent can import it. The other standard imports are for plugins alone.
     #[doc(hidden)]
     pub fn is_for_agents(&self) -> bool {
-        let plugins_only = ["wasi:config/", "wasi:http/", "wasi:logging/"];
+        let plugins_only = ["wasi:http/", "wasi:logging/"];
         self.built_in && !plugins_only.iter().any(|package| self.name.starts_with(package))
     }
 

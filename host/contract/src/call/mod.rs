@@ -16,6 +16,7 @@
 
 mod argument;
 mod bytes;
+mod effects;
 mod operations;
 mod types;
 

@@ -357,6 +357,63 @@ records! {
         output_tokens: u64,
     }
 
+    /// An image for the model to look at.
+    #[derive(Default)]
+    Attachment {
+        /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
+        media_type: String,
+        /// The file's content.
+        data: Bytes,
+    }
+
+    /// A message that can also hold images, and what the provider needs to see again.
+    #[derive(Default)]
+    Turn {
+        /// `system`, `user`, `assistant` or `tool`.
+        role: String,
+        /// The text.
+        content: String,
+        /// In a `user` or `tool` turn, its images.
+        #[serde(default)]
+        attachments: Vec<Attachment>,
+        /// In an `assistant` turn, the tools that it asks for.
+        #[serde(default)]
+        tool_calls: Vec<ToolCall>,
+        /// In a `tool` turn, the call that it answers.
+        tool_call_id: Option<String>,
+        /// In an `assistant` turn, the model's reasoning and signatures. Send it back unchanged.
+        provider_state: Option<String>,
+    }
+
+    /// A model's reply to `respond` or `start`.
+    #[derive(Default)]
+    #[non_exhaustive]
+    #[serde(default)]
+    ModelReply {
+        /// The next turn.
+        turn: Turn,
+        /// Why the model stopped, such as `stop` or `tool_calls`. After `length`, the text or the
+        /// last tool call is cut short.
+        finish_reason: String,
+        /// The tokens that the request used.
+        input_tokens: u64,
+        /// The tokens that the reply used.
+        output_tokens: u64,
+    }
+
+    /// What a model wrote since the last read.
+    #[derive(Default)]
+    #[non_exhaustive]
+    #[serde(default)]
+    TextDelta {
+        /// The new text.
+        text: String,
+        /// Whether the reply began again, so that this text replaces all that was read before.
+        restarted: bool,
+        /// Whether the request has ended and all its text is read.
+        done: bool,
+    }
+
     /// A tool, described as models expect it.
     #[derive(Default)]
     ToolInfo {
@@ -404,6 +461,8 @@ options! {
         regex: bool,
         /// For `grep`: how many lines to give before and after each match.
         context: u32,
+        /// Whether to leave out `.git`, and what `.gitignore`, `.ignore` and `.git/info/exclude` name.
+        skip_ignored: bool,
     }
 
     /// How to install.
@@ -455,5 +514,7 @@ options! {
         max_tokens: u32,
         /// The sampling temperature.
         temperature: f64,
+        /// A JSON Schema. The reply's text is then JSON that follows it, if the server can do that.
+        response_schema: String,
     }
 }

@@ -31,13 +31,15 @@ pub(super) struct Scope<'a> {
     /// The root as the caller spelled it.
     given: Option<&'a str>,
     pub max_results: usize,
+    skips_ignored: bool,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(view: &'a View, options: &'a SearchOptions) -> Result<Self> {
         let given = options.path.as_deref();
         let max_results = options.max_results.unwrap_or(DEFAULT_RESULTS).min(MAX_RESULTS) as usize;
-        Ok(Self { root: view.resolve(given.unwrap_or("."), Last::Follow)?, given, max_results })
+        let root = view.resolve(given.unwrap_or("."), Last::Follow)?;
+        Ok(Self { root, given, max_results, skips_ignored: options.skip_ignored == Some(true) })
     }
 
     /// The root's name in errors.
@@ -51,7 +53,9 @@ impl<'a> Scope<'a> {
         filter: F,
         deadline: &'a Deadline,
     ) -> Result<Walk<'a, Cancellable<'a, F>>> {
-        Walk::new(&self.root, Cancellable { filter, deadline }, deadline.at).context(self.subject())
+        let walk = Walk::new(&self.root, Cancellable { filter, deadline }, deadline.at);
+        let walk = walk.context(self.subject())?;
+        Ok(if self.skips_ignored { walk.skipping_ignored() } else { walk })
     }
 
     /// The path of an entry below the root.

@@ -3,6 +3,7 @@
 mod aliases;
 pub(crate) mod folder;
 mod guards;
+mod ignores;
 mod layout;
 mod permit;
 mod place;

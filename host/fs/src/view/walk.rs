@@ -13,7 +13,7 @@ use std::{
 use runyard_contract::call::Kind;
 use rustix::fs::{Access, Stat};
 
-use super::{Folder, Last, Opened, Place, View, resolve::Claim};
+use super::{Folder, Last, Opened, Place, View, ignores::Ignores, resolve::Claim};
 
 /// How many levels of folders a walk enters. It holds a handle for each.
 pub(crate) const MAX_DEPTH: usize = 128;
@@ -141,11 +141,31 @@ struct Level<'v, F> {
     listing: Arc<Listing<'v>>,
     items: vec::IntoIter<Item>,
     filter: F,
+    ignores: Option<Ignores>,
 }
 
 impl<'v, F: Filter> Walk<'v, F> {
     pub fn new(root: &Place<'v>, filter: F, deadline: Instant) -> io::Result<Self> {
         Ok(Self { levels: vec![Level::new(Listing::open(root)?, filter)?], deadline, cut: None })
+    }
+
+    /// The same walk, which has not begun, without what ignore files name.
+    pub fn skipping_ignored(mut self) -> Self {
+        if let Some(root) = self.levels.first() {
+            let above = Ignores::above(root.listing.view, &root.listing.path);
+            self.apply(above);
+        }
+        self
+    }
+
+    /// Drops from the deepest level what its own ignore files, and those `above`, name.
+    fn apply(&mut self, above: Ignores) {
+        let Some(level) = self.levels.last_mut() else { return };
+        let Listing { view, path, .. } = &*level.listing;
+        let ignores = above.and_those_in(view, path);
+        let is_kept = |it: &Item| !ignores.name(&path.join(&it.name), it.kind == Kind::Directory);
+        level.items = level.items.by_ref().filter(is_kept).collect::<Vec<_>>().into_iter();
+        level.ignores = Some(ignores);
     }
 
     /// The most telling reason, so far, why something may be missing.
@@ -184,7 +204,11 @@ impl<'v, F: Filter> Iterator for Walk<'v, F> {
                     continue;
                 }
                 match level.listing.enter(&item).and_then(|listing| Level::new(listing, filter)) {
-                    Ok(level) => self.levels.push(level),
+                    Ok(below) => {
+                        let ignores = level.ignores.clone();
+                        self.levels.push(below);
+                        ignores.into_iter().for_each(|above| self.apply(above));
+                    }
                     Err(error) => self.cut = self.cut.max(Cut::of(&error)),
                 }
             }
@@ -200,6 +224,6 @@ impl<'v, F> Level<'v, F> {
         }
         let mut items = listing.items()?;
         items.sort_unstable_by(|one, other| key(one).cmp(key(other)));
-        Ok(Self { listing: Arc::new(listing), items: items.into_iter(), filter })
+        Ok(Self { listing: Arc::new(listing), items: items.into_iter(), filter, ignores: None })
     }
 }

@@ -4,6 +4,7 @@
 //! runs on the caller's own thread or event loop, with no Rust frames below it.
 
 use std::{
+    collections::VecDeque,
     future::poll_fn,
     sync::{
         Arc, Mutex,
@@ -27,22 +28,25 @@ use crate::{
 };
 
 type Ending = Result<Value, Failure>;
-type Run = Pending<Ending>;
+type Run = (Pending<Ending>, Inbox);
+
+/// A model may have several requests at once, beside a tool's.
+type Inbox = Arc<Mutex<VecDeque<Request>>>;
 
 tokio::task_local! {
     /// Where a host leaves its request, for whoever is polling the guest.
-    static INBOX: Arc<Mutex<Option<Request>>>;
+    static INBOX: Inbox;
 }
 
 /// Python, as the host of the plugin with this number, or of an agent's functions.
-pub(super) struct Caller(pub Option<u64>);
+pub struct Caller(pub Option<u64>);
 
 impl Host for Caller {
     fn call(&self, call: HostCall) -> PendingValue<'_> {
         Box::pin(async move {
             let (reply, replied) = oneshot::channel();
             let request = Request { plugin: self.0, call, reply: Local::new(reply) };
-            INBOX.try_with(|inbox| *lock(inbox) = Some(request))?;
+            INBOX.try_with(|inbox| lock(inbox).push_back(request))?;
             replied.await?
         })
     }
@@ -68,7 +72,8 @@ impl Conversation {
         py: Python<'_>,
         run: impl FnOnce(Arc<Relay>) -> F + Send + 'static,
     ) -> PyResult<Self> {
-        let paused = Local::new(Box::pin(logged(Threads::current(py)?, run)) as Run);
+        let paused =
+            Local::new((Box::pin(logged(Threads::current(py)?, run)) as _, Inbox::default()));
         let state = State { paused, ending: Mutex::default(), is_closed: false.into() };
         Ok(Self { state: Arc::new(state), step: Mutex::default() })
     }
@@ -78,20 +83,19 @@ impl Conversation {
 impl Conversation {
     /// Runs the guest up to its next request, or to its end, which gives `None`.
     fn advance(&self, py: Python<'_>) -> PyResult<Py<Work>> {
-        let (state, mut run) =
+        let (state, (mut run, inbox)) =
             (self.state.clone(), self.state.paused.take(py).ok_or_else(elsewhere)?);
         let step = async move {
-            let inbox = Arc::default();
             let next = poll_fn(|context| {
                 match INBOX.sync_scope(Arc::clone(&inbox), || run.as_mut().poll(context)) {
                     Poll::Ready(ending) => Poll::Ready(Ok(ending)),
                     Poll::Pending => {
-                        lock(&inbox).take().map(Err).map_or(Poll::Pending, Poll::Ready)
+                        lock(&inbox).pop_front().map(Err).map_or(Poll::Pending, Poll::Ready)
                     }
                 }
             });
             let next = next.await;
-            Ok((state, next.map_err(|request| (request, run))))
+            Ok((state, next.map_err(|request| (request, (run, inbox)))))
         };
         let step = Work::new(step, |py, (state, next)| match next {
             Ok(ending) => {
@@ -159,7 +163,8 @@ impl Request {
 
     fn read(&self, object: &Bound<'_, PyAny>, scope: &Bound<'_, PyAny>) -> PyResult<Value> {
         let function = self.call.function.as_ref().unwrap_or(&self.call.target);
-        Reader { scope, function, is_json: self.call.kind == CallKind::Tool }.result(object)
+        let is_json = matches!(self.call.kind, CallKind::Tool | CallKind::Hook);
+        Reader { scope, function, is_json }.result(object)
     }
 }
 
@@ -169,6 +174,18 @@ impl Request {
     #[getter]
     fn function(&self) -> (&str, Option<&str>, Option<&str>) {
         (&self.call.target, self.call.resource.as_deref(), self.call.function.as_deref())
+    }
+
+    /// Whether it is for a hook of an agent's run, and not for a tool or an import.
+    #[getter]
+    fn is_hook(&self) -> bool {
+        self.call.kind == CallKind::Hook
+    }
+
+    /// Whether the guest has stopped waiting for the answer.
+    #[getter]
+    fn is_abandoned(&self, py: Python<'_>) -> bool {
+        self.reply.with(py, oneshot::Sender::is_closed).unwrap_or(false)
     }
 
     /// The number of an object that the guest is done with, if that is all it asks.

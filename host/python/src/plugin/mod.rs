@@ -5,6 +5,6 @@ mod handle;
 mod source;
 mod value;
 
-pub use conversation::{Conversation, Request};
+pub use conversation::{Caller, Conversation, Request};
 pub use handle::{Given, PluginHandle, load, replay_plugin, toolset};
 pub use source::{Source, describe_plugin};

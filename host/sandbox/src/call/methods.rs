@@ -186,6 +186,28 @@ methods! {
         /// the code `model-failed` or `budget-exceeded`.
         ModelChat
         fn chat(messages: Vec<Message>, options: ChatOptions) -> Completion;
+
+        /// Asks for the next turn. It fails as `chat` does, and with the code `prompt-too-long`. A reply
+        /// that the provider filtered or broke off is `model-failed`.
+        ModelRespond
+        fn respond(turns: Vec<Turn>, options: ChatOptions) -> ModelReply;
+
+        /// Starts what `respond` would ask, and returns the request's number at once. Up to 64 may be
+        /// open. An unknown number is `not-found` in the calls below.
+        ModelStart
+        fn start(turns: Vec<Turn>, options: ChatOptions) -> u32;
+
+        /// Takes a request's unread text, waiting up to `wait_ms` for some.
+        ModelRead
+        fn read(request: u32, wait_ms: u64) -> TextDelta;
+
+        /// Waits for the whole reply, or for its failure, and closes the request.
+        ModelWait
+        fn wait(request: u32) -> ModelReply;
+
+        /// Closes a request without waiting.
+        ModelCancel
+        fn cancel(request: u32) -> ();
     }
 
     /// Progress for the person who watches the agent.
@@ -207,5 +229,16 @@ methods! {
         /// crashes or passes a limit gives the code `tool-failed`.
         ToolsCall
         fn call(name: String, arguments: String) -> String;
+    }
+
+    /// The person for whom the agent works. It is denied unless the host has a way to reach them.
+    user: User {
+        /// Succeeds if questions can be asked, and asks nothing.
+        UserCheck
+        fn check() -> ();
+
+        /// Asks a question, and waits for the answer. If none can come, the code is `unavailable`.
+        UserAsk
+        fn ask(question: String) -> String;
     }
 }

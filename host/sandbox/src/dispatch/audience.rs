@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use runyard_contract::{Code, Error, Result};
+use runyard_contract::{Code, Error, ModelProgress, Result};
 use runyard_net::{Gate, Passing, Report, Request};
 use runyard_state::lock;
 
@@ -59,6 +59,10 @@ impl Audience {
 
     pub fn progress(&self, event: &Event, line: &str) {
         self.each().for_each(|listener| listener.progress(event, line));
+    }
+
+    pub fn model_progress(&self, event: &Event, progress: ModelProgress<'_>) {
+        self.each().for_each(|listener| listener.model_progress(event, progress));
     }
 
     fn each(&self) -> impl Iterator<Item = &dyn Listener> {

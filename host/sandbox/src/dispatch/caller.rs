@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use runyard_contract::{ChatModel, ToolProvider, call::Interface};
+use runyard_contract::{ChatModel, ModelProgress, ToolProvider, User, call::Interface};
 
 use super::{audience::Audience, event::Event, grants::Grants};
+use crate::model_requests::Requests;
 
 #[derive(Clone, Default)]
 pub(crate) struct Caller {
@@ -13,6 +14,8 @@ pub(crate) struct Caller {
     pub denied: Vec<Interface>,
     pub audience: Audience,
     pub model: Option<Arc<dyn ChatModel>>,
+    pub requests: Arc<Requests>,
+    pub user: Option<Arc<dyn User>>,
     pub tools: Option<Arc<dyn ToolProvider>>,
     /// The event that the handle is being used for, if anyone listens.
     pub event: Option<Arc<Event>>,
@@ -24,6 +27,12 @@ impl Caller {
         let mut caller = Self::default();
         denied.for_each(|interface| caller.grants.deny(interface));
         caller
+    }
+
+    /// What tells the listeners of a model's progress, even once the call has been answered.
+    pub fn model_reporter(&self) -> impl Fn(ModelProgress<'_>) + Send + Sync + use<> {
+        let (audience, event) = (self.audience.clone(), self.event.clone());
+        move |progress| event.iter().for_each(|event| audience.model_progress(event, progress))
     }
 
     /// Shows a line of a long operation.

@@ -3,7 +3,7 @@
 use std::{future::ready, path::PathBuf, pin::Pin};
 
 use runyard_contract::{
-    Error, Result,
+    Error, ModelProgress, Result,
     call::{Call, Reply},
 };
 
@@ -136,6 +136,9 @@ pub trait Listener: Send + Sync {
 
     /// A long operation, such as an install, has a line to show.
     fn progress(&self, _event: &Event, _line: &str) {}
+
+    /// A model is replying. For `model.start`, this goes on after the event has ended.
+    fn model_progress(&self, _event: &Event, _progress: ModelProgress<'_>) {}
 
     /// It is over.
     fn ended(&self, _event: &Event, _ending: Ending<'_>) {}

@@ -3,7 +3,7 @@
 use std::{pin::Pin, sync::Arc};
 
 use runyard_contract::{
-    ChatModel, Result, ToolProvider,
+    ChatModel, Result, ToolProvider, Usage, User,
     call::{Call, Interface, Reply},
 };
 use tracing::Instrument;
@@ -68,11 +68,39 @@ impl Sandbox {
     pub fn with_tools(&self, tools: Arc<dyn ToolProvider>) -> Self {
         let mut handle = self.clone();
         handle.caller.tools = Some(tools);
-        let mut denied = self.caller.denied.iter().chain(self.core.options.deny.iter().flatten());
-        if !denied.any(|interface| *interface == Interface::Tools) {
-            handle.caller.grants.grant(Interface::Tools);
-        }
+        handle.granting(Interface::Tools)
+    }
+
+    /// A handle to the same sandbox whose `user` interface `user` answers. This grants that
+    /// interface, unless it was denied.
+    #[must_use]
+    pub fn with_user(&self, user: Arc<dyn User>) -> Self {
+        let mut handle = self.clone();
+        handle.caller.user = Some(user);
+        handle.granting(Interface::User)
+    }
+
+    /// A handle whose requests to the model no other can read. They end with its last clone.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_guest(&self) -> Self {
+        let mut handle = self.clone();
+        handle.caller.requests = Arc::default();
         handle
+    }
+
+    /// What the model's replies have used since [`for_guest`](Self::for_guest).
+    #[doc(hidden)]
+    pub fn model_usage(&self) -> Usage {
+        self.caller.requests.usage()
+    }
+
+    fn granting(mut self, interface: Interface) -> Self {
+        let mut denied = self.caller.denied.iter().chain(self.core.options.deny.iter().flatten());
+        if !denied.any(|denied| *denied == interface) {
+            self.caller.grants.grant(interface);
+        }
+        self
     }
 
     /// The handle to a new fork, with all that `parent` had been given or denied.

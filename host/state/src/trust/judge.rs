@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use runyard_contract::{Context, Error, Result};
+use runyard_contract::{Code, Context, Error, Result};
 use rustix::{
     fs::{self, FileType, Mode, OFlags},
     io::Errno,
@@ -174,6 +174,23 @@ impl Trust {
                 Ok(fs::openat(folder, name, flags, Mode::from(mode))?.into())
             }
             (held, _) => held?.reopen(flags),
+        }
+    }
+
+    /// Opens a regular file that no run has had a say in, to read and to add to. If it is missing,
+    /// it is made with `mode`.
+    pub fn open_trusted(&self, path: &Path, mode: u32) -> Result<File> {
+        let flags = OFlags::RDWR | OFlags::APPEND;
+        match (self.trusted(path), path.file_name()) {
+            (Err(error), Some(name)) if error.code() == Code::NotFound => {
+                let folder = self.trusted(&folder_of(path))?;
+                let flags = flags | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+                Ok(fs::openat(folder, name, flags, Mode::from(mode))
+                    .context(path.display())?
+                    .into())
+            }
+            (Ok(held), _) if !held.is_file() => Err(Error::io(path.display(), Errno::NXIO)),
+            (held, _) => held?.reopen(flags).context(path.display()),
         }
     }
 

@@ -8,6 +8,7 @@ use wasmtime::{Result, component::Resource};
 use self::world::runyard::sandbox::{
     files, interpreter, log, model, packages, process, snapshots, tools,
     types::{self, Error},
+    user,
 };
 use super::{convert::Convert, resources::Weigh};
 use crate::RunyardCtxView;
@@ -30,6 +31,8 @@ pub(super) mod world {
             "runyard:sandbox/interpreter.cell": runyard_sandbox::call::Cell,
             "runyard:sandbox/model.chat-options": runyard_sandbox::call::ChatOptions,
             "runyard:sandbox/model.completion": runyard_sandbox::call::Completion,
+            "runyard:sandbox/model.model-reply": runyard_sandbox::call::ModelReply,
+            "runyard:sandbox/model.text-delta": runyard_sandbox::call::TextDelta,
         },
     });
 }
@@ -92,6 +95,11 @@ operations! {
 
     model {
         ModelChat: chat(messages: Vec<model::Message>, options: Option<Resource<call::ChatOptions>>) -> Resource<call::Completion>;
+        ModelRespond: respond(turns: Vec<model::Turn>, options: Option<Resource<call::ChatOptions>>) -> Resource<call::ModelReply>;
+        ModelStart: start(turns: Vec<model::Turn>, options: Option<Resource<call::ChatOptions>>) -> u32;
+        ModelRead: read(request: u32, wait_ms: u64) -> Resource<call::TextDelta>;
+        ModelWait: wait(request: u32) -> Resource<call::ModelReply>;
+        ModelCancel: cancel(request: u32) -> ();
     }
 
     log {
@@ -101,6 +109,11 @@ operations! {
     tools {
         ToolsList: list() -> Vec<tools::ToolInfo>;
         ToolsCall: call(name: String, arguments: String) -> String;
+    }
+
+    user {
+        UserCheck: check() -> ();
+        UserAsk: ask(question: String) -> String;
     }
 }
 
@@ -124,6 +137,7 @@ options! {
         set_glob(glob: String);
         set_regex(regex: bool);
         set_context(context: u32);
+        set_skip_ignored(skip_ignored: bool);
     }
 
     packages::HostInstallOptions for InstallOptions {
@@ -153,6 +167,7 @@ options! {
         set_tools(tools: Vec<model::Tool>);
         set_max_tokens(max_tokens: u32);
         set_temperature(temperature: f64);
+        set_response_schema(response_schema: String);
     }
 }
 
@@ -192,6 +207,19 @@ results! {
         input_tokens: u64,
         output_tokens: u64,
     }
+
+    model::HostModelReply for ModelReply {
+        turn: model::Turn,
+        finish_reason: String,
+        input_tokens: u64,
+        output_tokens: u64,
+    }
+
+    model::HostTextDelta for TextDelta {
+        text: String,
+        restarted: bool,
+        done: bool,
+    }
 }
 
 twins! {
@@ -217,6 +245,8 @@ twins! {
     lift lower: model::ToolCall { id, name, arguments }
     lift lower: model::Message { role, content, tool_calls, tool_call_id }
     lift: model::Tool { name, description, parameters }
+    lift lower: model::Attachment { media_type, data }
+    lift lower: model::Turn { role, content, attachments, tool_calls, tool_call_id, provider_state }
     lower: tools::ToolInfo { name, description, parameters }
 }
 
@@ -240,3 +270,5 @@ weigh_fields!(call::Entry: name kind size modified_ms);
 weigh_fields!(call::ToolCall: id name arguments);
 weigh_fields!(call::Message: role content tool_calls tool_call_id);
 weigh_fields!(call::Tool: name description parameters);
+weigh_fields!(call::Attachment: media_type data);
+weigh_fields!(call::Turn: role content attachments tool_calls tool_call_id provider_state);

@@ -83,7 +83,7 @@ impl<'a> Plan<'a> {
             if import.stem() == LOGGING_IMPORT {
                 wasi::logging::add_to_linker(&mut linker, &import.name)?;
             } else if CONFIG_IMPORTS.contains(&import.stem()) {
-                wasi::config::add_to_linker(&mut linker, &import.name, &self.options.config)?;
+                wasi::config::add_to_linker(&mut linker, &import.name)?;
             }
         }
         for (import, server) in &self.served {

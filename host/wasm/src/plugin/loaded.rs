@@ -4,6 +4,7 @@ use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
 use runyard_sandbox::{Home, Sandbox};
 use runyard_state::Trust;
+use runyard_trace::{Player, Recorder};
 use wasmtime::{
     Store,
     component::{Component, ComponentExportIndex, InstancePre},
@@ -22,7 +23,6 @@ use crate::{
     limits::{Limits, Role},
     printed::Printed,
     source, store,
-    trace::{Player, Recorder},
     wasi::Reach,
 };
 
@@ -38,7 +38,7 @@ pub(super) enum Source {
 /// What answers it.
 pub(super) enum World<'a> {
     Live(Option<&'a Sandbox>),
-    Trace(Player),
+    Trace(Box<Player>),
 }
 
 pub(super) struct Loaded {
@@ -104,14 +104,18 @@ impl Loaded {
             Error::InvalidAgent(format!("{shown} has an import that does not fit: {error:#}"))
         })?;
         let backend = match world {
-            World::Trace(player) => Backend::replay(player),
+            World::Trace(player) => Backend::replay(*player),
             World::Live(_) => {
                 let recorder = options.limits.record.as_deref().map(|path| {
                     let file = match &sandbox {
                         Some(sandbox) => sandbox.trust().create(path, 0o600),
                         None => Trust::of(home.folders())?.create(path, 0o600),
                     };
-                    Recorder::of_plugin(file.map_err(Error::io(path))?, path, &name)
+                    Ok::<_, Error>(Recorder::of_plugin(
+                        file.map_err(Error::io(path))?,
+                        path,
+                        &name,
+                    )?)
                 });
                 let recorder = recorder.transpose()?;
                 Backend::live(sandbox, recorder)
@@ -125,6 +129,7 @@ impl Loaded {
         let (engine, backend) = (self.linked.engine(), self.backend.clone());
         let mut store = store::new(engine, backend, wasi, printed, self.reach, &self.limits);
         store.set_hostcall_fuel(self.limits.memory.saturating_mul(VALUES_PER_MEMORY));
+        store.data_mut().config = self.options.config.clone().into();
         store
     }
 

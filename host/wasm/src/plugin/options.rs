@@ -98,6 +98,9 @@ impl PluginOptions {
     pub(super) fn confine(&self, sandbox: Option<&Sandbox>) -> Result<(Option<Sandbox>, Reach)> {
         let has = |wanted: Grant| self.grants.iter().any(|grant| grant.implies(wanted));
         let refuse = |code, message| Err(runyard_sandbox::Error::new(code, message).into());
+        if let Some(option) = self.limits.for_agents_alone() {
+            return refuse(Code::InvalidInput, format!("`{option}` is not a limit of a plugin"));
+        }
         for &grant in &self.grants {
             let Some(sandbox) = sandbox else {
                 return refuse(Code::InvalidInput, format!("the grant `{grant}` needs a sandbox"));
@@ -121,7 +124,10 @@ impl PluginOptions {
         let denied = Interface::ALL.iter().copied().filter(|interface| !has((*interface).into()));
         let (read, write, http) =
             (has(Grant::WasiRead), has(Grant::WasiWrite), has(Grant::WasiHttp));
-        Ok((sandbox.map(|sandbox| sandbox.denying(denied)), Reach { read, write, http }))
+        Ok((
+            sandbox.map(|sandbox| sandbox.denying(denied).for_guest()),
+            Reach { read, write, http },
+        ))
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use runyard_sandbox::Home;
 use runyard_state::{Held, Trust, lock};
+use runyard_trace::Player;
 use serde_json::{Map, json};
 
 use super::{
@@ -12,7 +13,7 @@ use super::{
     loaded::{Source, World},
     session::{ENDING, OPENING, Opening},
 };
-use crate::{Error, Result, Value, backend::Backend, blocking, host::Ending, trace::Player};
+use crate::{Error, Result, Value, backend::Backend, host::Ending, source};
 
 impl Plugin {
     /// Whether a file holds the calls of a plugin, and not the run of an agent. It fails for one
@@ -20,7 +21,7 @@ impl Plugin {
     pub fn is_trace(trace: impl AsRef<Path>, home: &Home) -> Result<bool> {
         let held = Trust::of(home.folders()).and_then(|trust| trust.hold(trace.as_ref()));
         let file = held.ok().filter(Held::is_file).and_then(|held| held.open().ok());
-        file.map_or(Ok(false), |file| Player::is_of_plugin(file, trace.as_ref()))
+        Ok(file.map_or(Ok(false), |file| Player::is_of_plugin(file, trace.as_ref()))?)
     }
 
     /// Makes each call of a trace again, and returns how many there were. The trace answers for the
@@ -32,11 +33,10 @@ impl Plugin {
         home: &Home,
         options: PluginOptions,
     ) -> Result<usize> {
-        let (path, known) = (trace.as_ref().to_owned(), home.clone());
-        let player = blocking(move || Player::open(&path, || Trust::of(known.folders()))).await?;
+        let player = source::trace(trace.as_ref(), home).await?;
         player.expect_plugin(true)?;
         let source = Source::File(source.as_ref().into());
-        let plugin = Self::new(source, home, World::Trace(player), options).await?;
+        let plugin = Self::new(source, home, World::Trace(player.into()), options).await?;
         let Backend::Replay(player) = &plugin.0.loaded.backend else { return Ok(0) };
         let stopped = json!(Ending::Raised(Error::LimitExceeded(String::new()).code().into()));
         let is_stopped = |params: &Map<_, _>| params.get("outcome") == Some(&stopped);

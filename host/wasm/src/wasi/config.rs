@@ -1,7 +1,5 @@
-//! `wasi:config`, from the plugin's own settings. Its drafts have had two names and several
+//! `wasi:config`, from the guest's own settings. Its drafts have had two names and several
 //! versions with the same functions, so it is linked by whichever name a component imports.
-
-use std::{collections::BTreeMap, sync::Arc};
 
 use serde_json::json;
 use wasmtime::{
@@ -21,24 +19,19 @@ enum Failure {
     Io(String),
 }
 
-pub(crate) fn add_to_linker(
-    linker: &mut Linker<Guest>,
-    import: &str,
-    config: &BTreeMap<String, String>,
-) -> wasmtime::Result<()> {
+pub(crate) fn add_to_linker(linker: &mut Linker<Guest>, import: &str) -> wasmtime::Result<()> {
     let mut instance = linker.instance(import)?;
-    let settings = Arc::new(config.clone());
     instance.func_wrap_async("get", move |store: StoreContextMut<Guest>, (key,): (String,)| {
-        let (value, params) = (settings.get(&key).cloned(), json!({"key": key}));
+        let (value, params) = (store.data().config.get(&key).cloned(), json!({"key": key}));
         Box::new(async move {
             let backend = store.data().backend().clone();
             let value = backend.exchange("config.get", &params, async { value }).await?;
             Ok((Ok::<_, Failure>(value),))
         })
     })?;
-    let pairs: Vec<_> = config.clone().into_iter().collect();
     instance.func_wrap_async("get-all", move |store: StoreContextMut<Guest>, (): ()| {
-        let (backend, pairs) = (store.data().backend().clone(), pairs.clone());
+        let pairs = Vec::from_iter(store.data().config.as_ref().clone());
+        let backend = store.data().backend().clone();
         Box::new(async move {
             let pairs = backend.exchange("config.get_all", &json!({}), async { pairs }).await?;
             Ok((Ok::<_, Failure>(pairs),))

@@ -68,7 +68,7 @@ pub const PATHS: [&str; 9] = [
 ];
 
 /// Members with their own type, and the function that encodes it.
-pub const OWN_MEMBERS: [(&str, &str, &str); 7] = [
+pub const OWN_MEMBERS: [(&str, &str, &str); 9] = [
     (
         "files.upload.files",
         "Mapping[Any, Data] | Iterable[tuple[AnyPath, Data]]",
@@ -79,6 +79,8 @@ pub const OWN_MEMBERS: [(&str, &str, &str); 7] = [
     ("snapshots.restore.id", "Snapshot | str", "snapshot_id"),
     ("snapshots.delete.id", "Snapshot | str", "snapshot_id"),
     ("message.role", r#"Literal["system", "user", "assistant", "tool"]"#, ""),
+    ("turn.role", r#"Literal["system", "user", "assistant", "tool"]"#, ""),
+    ("chat-options.response-schema", "Mapping[str, Any]", "_values.write_json"),
     ("tool.parameters", "Mapping[str, Any]", "_values.write_json"),
 ];
 

@@ -1,6 +1,7 @@
 //! `runyard run`.
 
 mod command;
+mod dialogue;
 
 use std::{
     path::{Path, PathBuf},
@@ -8,8 +9,9 @@ use std::{
 };
 
 use anyhow::{Context as _, ensure};
+use dialogue::Dialogue;
 use runyard_sandbox::{Home, Sandbox};
-use runyard_wasm::{Agent, AgentOptions, Error, Finished};
+use runyard_wasm::{Agent, AgentEvent, AgentOptions, Error, Finished};
 
 use super::{
     Context,
@@ -31,6 +33,21 @@ pub struct Args {
     /// Write a trace of the run to this file, for `runyard replay`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Go on with the run of this trace, or begin it. Keep the file outside the workspace
+    #[arg(long, value_name = "TRACE", conflicts_with_all = ["record", "review"])]
+    resume: Option<PathBuf>,
+    /// Ask before each call that runs code or changes something
+    #[arg(long)]
+    approve: bool,
+    /// Let the agent ask you questions
+    #[arg(long)]
+    ask: bool,
+    /// Print each event of the run as a line of JSON, in place of the answer
+    #[arg(long)]
+    events: bool,
+    /// A setting that the agent reads through wasi:config
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    agent_config: Vec<(String, String)>,
     /// Let the agent work on a fork, show its changes, and apply them only if you agree
     #[arg(long)]
     review: bool,
@@ -72,12 +89,12 @@ impl Args {
             if !planned.is_empty() {
                 sandbox = sandbox.with_tools(Arc::new(plugin::toolset(planned, &sandbox).await?));
             }
-            if !self.quiet {
-                sandbox = sandbox.with_observer(Arc::new(Steps::default()));
-            }
+            let (sandbox, options) = self.attend(sandbox, options);
             let task = self.task.as_deref().unwrap_or_default();
             let finished = agent.run(&sandbox, task, options).await?;
-            show(context, &finished)?;
+            if !self.events {
+                show(context, &finished)?;
+            }
             Ok(finished.result.is_err().into())
         };
         if self.review {
@@ -85,6 +102,35 @@ impl Args {
         } else {
             work(context.open().await?).await
         }
+    }
+
+    /// The handle and options with which the user sees the run, and has a say in it.
+    fn attend(&self, mut sandbox: Sandbox, mut options: AgentOptions) -> (Sandbox, AgentOptions) {
+        let steps = Arc::new(Steps::default());
+        let dialogue = Dialogue::new(steps.clone());
+        options.resume.clone_from(&self.resume);
+        options.config.extend(self.agent_config.iter().cloned());
+        if self.ask {
+            let dialogue = dialogue.clone();
+            sandbox = sandbox.with_user(Arc::new(move |question| dialogue.clone().ask(question)));
+        }
+        if self.approve {
+            options = options.approve(move |call| dialogue.clone().approve(call));
+        }
+        if !self.quiet {
+            sandbox = sandbox.with_observer(steps.clone());
+        }
+        let (shows, prints) = (!self.quiet, self.events);
+        let watch = move |event: AgentEvent| {
+            if shows {
+                steps.show(&event);
+            }
+            // A reader that has gone is no reason to leave the work half done.
+            if prints && let Ok(line) = serde_json::to_string(&event) {
+                let _ = terminal::print(line + "\n");
+            }
+        };
+        (sandbox, if shows || prints { options.on_event(watch) } else { options })
     }
 
     /// A command is a plugin with one function, so it has nothing that is not granted.
@@ -95,6 +141,16 @@ impl Args {
     ) -> anyhow::Result<u8> {
         ensure!(self.plugins.is_empty(), "a command cannot use --plugin. Only an agent can");
         ensure!(self.record.is_none(), "a trace cannot hold a command's streams. Drop --record");
+        let for_agents = [
+            ("--resume", self.resume.is_some()),
+            ("--approve", self.approve),
+            ("--ask", self.ask),
+            ("--events", self.events),
+            ("--agent-config", !self.agent_config.is_empty()),
+        ];
+        for (flag, is_given) in for_agents {
+            ensure!(!is_given, "a command cannot use {flag}. Only an agent can");
+        }
         let given = self.limits.options();
         let planned = self.given.plan(vec![plugin::by_stem(&self.agent)], &given)?.pop();
         let mut planned = planned.context("no command")?;
@@ -113,6 +169,10 @@ impl Args {
             work(context.open().await?).await
         }
     }
+}
+
+fn setting(given: &str) -> Result<(String, String), &'static str> {
+    given.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("give KEY=VALUE")
 }
 
 fn is_command(file: &Path) -> bool {

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use runyard_sandbox::{Fault, Sandbox, Server, call::Interface};
-use runyard_wasm::{Agent, AgentOptions, ChatServer, Finished, Toolset};
+use runyard_wasm::{Agent, AgentOptions, ChatServer, Finished, Hook, Hooks, Toolset};
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
@@ -29,9 +29,9 @@ struct Run {
     #[serde(default)]
     notify: Vec<Topic>,
     #[serde(default)]
-    call_budget: u64,
-    #[serde(default)]
-    token_budget: u64,
+    hooks: Vec<Hook>,
+    call_budget: Option<u64>,
+    token_budget: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -55,16 +55,16 @@ impl Agents {
     }
 
     async fn run(self, sandbox: Sandbox, params: Run) -> Result<Finished, Fault> {
-        let Run { agent, task, options, deny, tools, notify, call_budget, token_budget } = params;
+        let Run { agent, task, options, deny, tools, notify, hooks, call_budget, token_budget } =
+            params;
         let (mut sandbox, options) = AGENT.forward(&notify, sandbox.denying(deny), options);
         if let Some(tools) = tools {
             sandbox = sandbox.with_tools(Arc::new(self.toolset(tools)?));
         }
-        if let Some(model) = &self.model {
-            sandbox = sandbox.with_model(Arc::new(model.for_agent(call_budget, token_budget)));
-        }
+        let (host, model) = (Arc::new(AGENT), self.model);
+        let hooks = Hooks { host, given: hooks, model, call_budget, token_budget };
         let agent = Agent::load_within(agent, sandbox.home(), &options, || ()).await;
-        agent.map_err(fault)?.run(&sandbox, &task, options).await.map_err(fault)
+        hooks.run(&agent.map_err(fault)?, &sandbox, &task, options).await.map_err(fault)
     }
 
     fn toolset(&self, tools: Vec<Tool>) -> Result<Toolset, Fault> {

@@ -50,7 +50,8 @@ impl Origin {
     async fn ask(self, call: HostCall) -> Result<Value, HostError> {
         let client = Client::current().ok_or("no request of the client is open")?;
         // A tool's values have no WIT type. They are a model's JSON, in which no key is a tag.
-        let encoding = if call.kind == CallKind::Tool { Encoding::Plain } else { Encoding::Tagged };
+        let is_plain = matches!(call.kind, CallKind::Tool | CallKind::Hook);
+        let encoding = if is_plain { Encoding::Plain } else { Encoding::Tagged };
         let arguments: Vec<_> = call.arguments.iter().map(|it| encoding.write(it)).collect();
         let params = json!({
             "plugin": self.plugin, "target": call.target, "kind": call.kind,

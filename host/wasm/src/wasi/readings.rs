@@ -27,6 +27,8 @@ pub(crate) struct View<'a> {
     pub backend: &'a Backend,
     pub wasi: &'a mut WasiCtx,
     pub table: &'a mut ResourceTable,
+    /// What keeps the monotonic clock from going back when recorded values run out.
+    pub monotonic_offset: &'a mut u64,
 }
 
 /// Replaces those interfaces in a linker that allows shadowing.
@@ -74,7 +76,9 @@ impl wall_clock::Host for View<'_> {
 impl monotonic_clock::Host for View<'_> {
     fn now(&mut self) -> Result<u64> {
         let live = monotonic_clock::Host::now(&mut self.clocks())?;
-        self.pass("monotonic_clock", live)
+        let now = self.pass("monotonic_clock", live.saturating_add(*self.monotonic_offset))?;
+        *self.monotonic_offset = now.saturating_sub(live);
+        Ok(now)
     }
 
     fn resolution(&mut self) -> Result<u64> {

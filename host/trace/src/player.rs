@@ -7,33 +7,40 @@ use std::{
 };
 
 use runyard_contract::JsonBudget;
-use runyard_sandbox::call::{Call, Reply};
+use runyard_sandbox::{
+    Usage,
+    call::{Call, ModelReply, Reply},
+};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
-use super::{
-    MAX_SIZE,
-    script::{Script, Step},
-};
 use crate::{
-    Error, Result,
-    source::{self, FindTrust},
+    Answer, Error, MAX_SIZE, Result, Run,
+    script::{Header, Script, Step, VERSION},
 };
 
-pub(crate) struct Player {
+/// A trace that is being played.
+pub struct Player {
     path: PathBuf,
-    script: Script,
+    pub(crate) script: Script,
+    usage: Usage,
 }
 
 impl Player {
-    pub fn open(path: &Path, trust: impl FindTrust) -> Result<Self> {
-        let script = match source::open(path, trust).and_then(read).map_err(Error::io(path))? {
-            Some(bytes) => check_density(&bytes).and_then(|()| Script::parse(&bytes)),
-            None => Err("the trace is larger than 1 GiB".into()),
-        };
-        let script =
-            script.map_err(|fault| Error::InvalidTrace(format!("{}: {fault}", path.display())))?;
-        Ok(Self { path: path.into(), script })
+    /// Reads the trace in `file`, which errors call `path`.
+    pub fn open(file: &File, path: &Path) -> Result<Self> {
+        Self::parse(&read(file, path)?, path)
+    }
+
+    pub(crate) fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+        let script = check_density(bytes).and_then(|()| Script::parse(bytes));
+        let script = script.map_err(|fault| Error::invalid(path, fault))?;
+        Ok(Self { path: path.into(), script, usage: Usage::default() })
+    }
+
+    pub(crate) fn empty(path: &Path, run: &Run) -> Self {
+        let header = Header { runyard_trace: VERSION, task: run.task.clone(), ..Header::default() };
+        Self { path: path.into(), script: Script::new(header, 0), usage: Usage::default() }
     }
 
     /// Whether a file begins as a plugin's trace does.
@@ -43,27 +50,62 @@ impl Player {
             && start.read_until(b'\n', &mut header).map_err(Error::io(path))? > 0
         {}
         match Script::parse(&header) {
-            Ok(script) => Ok(script.is_of_plugin),
+            Ok(script) => Ok(script.header.plugin.is_some()),
             // Only an agent's task makes the line so long.
             Err(_) if !header.ends_with(b"\n") && start.get_ref().limit() == 0 => Ok(false),
-            Err(fault) => Err(Error::InvalidTrace(format!("{}: {fault}", path.display()))),
+            Err(fault) => Err(Error::invalid(path, fault)),
         }
     }
 
+    /// The agent's task.
     pub fn task(&self) -> &str {
-        &self.script.task
+        &self.script.header.task
     }
 
-    pub fn call(&mut self, call: &Call) -> Result<runyard_sandbox::Result<Reply>> {
-        let method = call.method();
-        let step = self.script.play(method, &json!(call)["params"]).map_err(Error::Diverged)?;
+    /// The version of the trace's format.
+    pub fn version(&self) -> u64 {
+        self.script.header.runyard_trace
+    }
+
+    /// The name of the agent that made the trace, if its hash is known not to be `build`.
+    pub fn other_maker(&self, build: &str) -> Option<String> {
+        let Header { agent, build: recorded, .. } = &self.script.header;
+        agent.clone().filter(|_| recorded.as_ref().is_some_and(|recorded| recorded != build))
+    }
+
+    /// What the model's replies that have been played used.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    /// Answers an operation of the WIT.
+    pub fn call(&mut self, call: &Call) -> Result<Answer> {
+        let step = self.play(call)?;
         let answer = match step.answer {
             Ok(result) => call.decode_reply(result).map(Ok),
             Err(error) => serde_json::from_value(error).map(Err),
         };
-        answer.map_err(self.no_answer(step.line, method))
+        let answer = answer.map_err(self.no_answer(step.line, call.method()))?;
+        self.usage = self.usage
+            + match &answer {
+                Ok(Reply::ModelChat(it)) => Usage::of(&ModelReply::of_completion(it.clone())),
+                Ok(Reply::ModelRespond(it) | Reply::ModelWait(it)) => Usage::of(it),
+                _ => Usage::default(),
+            };
+        Ok(answer)
     }
 
+    pub(crate) fn play(&mut self, call: &Call) -> Result<Step> {
+        self.script.play(call.method(), &json!(call)["params"]).map_err(Error::Diverged)
+    }
+
+    /// The reply that came for a request that was started.
+    pub(crate) fn arrived(&mut self, request: u32) -> Result<Option<ModelReply>> {
+        let Some((line, reply)) = self.script.arrived.remove(&request) else { return Ok(None) };
+        serde_json::from_value(reply).map_err(self.no_answer(line, "model.start"))
+    }
+
+    /// Answers any other request.
     pub fn exchange<T: DeserializeOwned>(
         &mut self,
         method: &str,
@@ -77,7 +119,7 @@ impl Player {
     /// Refuses an agent's trace for a plugin, and a plugin's for an agent.
     pub fn expect_plugin(&self, is_plugin: bool) -> Result<()> {
         let path = self.path.display();
-        match (self.script.is_of_plugin, is_plugin) {
+        match (self.script.header.plugin.is_some(), is_plugin) {
             (true, false) => Err(Error::InvalidTrace(format!("{path} is the trace of a plugin"))),
             (false, true) => Err(Error::InvalidTrace(format!("{path} is the trace of an agent"))),
             _ => Ok(()),
@@ -125,17 +167,24 @@ impl Player {
         }
     }
 
+    /// The next value of a clock or a random source.
     pub fn reading<T: DeserializeOwned>(&mut self, source: &str) -> Option<T> {
         serde_json::from_value(self.script.readings.get_mut(source)?.pop_front()?.1).ok()
     }
 
+    /// Checks that the agent has made every call, and returned what the trace has.
     pub fn finish(&self, result: &Result<String, String>) -> Result<()> {
         self.script.finish(result).map_err(Error::Diverged)
     }
 }
 
+pub(crate) fn read(file: &File, path: &Path) -> Result<Vec<u8>> {
+    let bytes = read_within_limit(file).map_err(Error::io(path))?;
+    bytes.ok_or_else(|| Error::invalid(path, "the trace is larger than 1 GiB"))
+}
+
 /// The file, unless it is too large. Of one that cannot be a trace, the start is enough to say so.
-fn read(file: File) -> io::Result<Option<Vec<u8>>> {
+fn read_within_limit(file: &File) -> io::Result<Option<Vec<u8>>> {
     if file.metadata()?.len() > MAX_SIZE {
         return Ok(None);
     }

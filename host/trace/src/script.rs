@@ -8,15 +8,19 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 /// The format that this release writes, and the newest that it reads.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 /// A trace that is being played.
+#[derive(Default)]
 pub struct Script {
-    /// The task that the agent was given.
-    pub task: String,
-    /// Whether it has the calls of a plugin, and not the run of an agent.
-    pub is_of_plugin: bool,
-    ignore_log: bool,
+    /// The first line.
+    pub header: Header,
+    /// How many lines were read.
+    pub lines: usize,
+    /// The call that had started, and had no answer, when the trace ended.
+    pub started: Option<Step>,
+    /// The replies that came for `model.start`, by the request's number, each with its line.
+    pub arrived: HashMap<u32, (usize, Value)>,
     /// The calls that are still to come.
     pub calls: VecDeque<Step>,
     /// The values of each clock and random source in order, each with its line.
@@ -38,14 +42,34 @@ pub struct Step {
     pub answer: Result<Value, Value>,
 }
 
+/// What a trace is of.
+#[derive(Default, Deserialize)]
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "the provider needs only some"))]
+pub struct Header {
+    /// The version of the format.
+    pub runyard_trace: u64,
+    /// The task that the agent was given.
+    #[serde(default)]
+    pub task: String,
+    /// The agent's name.
+    pub agent: Option<String>,
+    /// The hash of its component.
+    pub build: Option<String>,
+    /// The workspace's path on the host.
+    pub workspace: Option<String>,
+    /// The name of the plugin whose calls it has, in place of an agent's run.
+    pub plugin: Option<String>,
+    /// Whether it leaves out `log.info`.
+    #[serde(default)]
+    pub ignore_log: bool,
+}
+
 #[derive(Deserialize)]
-struct Header {
-    runyard_trace: u64,
+#[serde(deny_unknown_fields)]
+struct Start {
+    method: String,
     #[serde(default)]
-    task: String,
-    plugin: Option<String>,
-    #[serde(default)]
-    ignore_log: bool,
+    params: Map<String, Value>,
 }
 
 #[derive(Deserialize, Default)]
@@ -58,6 +82,8 @@ struct Line {
     error: Option<Value>,
     ok: Option<String>,
     err: Option<String>,
+    start: Option<Start>,
+    arrived: Option<u32>,
 }
 
 impl Script {
@@ -66,19 +92,17 @@ impl Script {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let lines = (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n'));
         let mut lines = lines.filter(|(_, text)| !text.trim_ascii().is_empty());
-        let header = lines.next().and_then(|(_, text)| serde_json::from_slice(text).ok());
-        let Some(Header { runyard_trace: version, task, plugin, ignore_log }) = header else {
+        let read = |(number, text)| Some((number, serde_json::from_slice::<Header>(text).ok()?));
+        let Some((number, header)) = lines.next().and_then(read) else {
             return Err(format!(
                 r#"not a trace: the first line must be like {{"runyard_trace": {VERSION}, "task": "…"}}, in UTF-8"#
             ));
         };
+        let version = header.runyard_trace;
         if version > VERSION {
             return Err(format!("the trace has the format {version}. Upgrade Runyard to read it"));
         }
-        let (calls, readings) = Default::default();
-        let is_of_plugin = plugin.is_some();
-        let mut script =
-            Self { task, is_of_plugin, ignore_log, calls, readings, returned: None, played: 0 };
+        let mut script = Self::new(header, number);
         for (number, text) in lines {
             match serde_json::from_slice(text) {
                 Ok(line) => script.push(number, line)?,
@@ -93,12 +117,25 @@ impl Script {
         Ok(script)
     }
 
+    /// A trace that ends with its header, which is line number `lines`.
+    pub fn new(header: Header, lines: usize) -> Self {
+        Self { header, lines, ..Self::default() }
+    }
+
     fn push(&mut self, number: usize, line: Line) -> Result<(), String> {
+        self.lines = number;
         match line {
             Line { method: Some(method), .. } if self.ignores(&method) => {}
             Line { method: Some(method), params, result, error, .. } => {
                 let answer = error.map_or(Ok(result), Err);
                 self.calls.push_back(Step { line: number, method, params, answer });
+                self.started = None;
+            }
+            Line { start: Some(Start { method, params }), .. } => {
+                self.started = Some(Step { line: number, method, params, answer: Ok(Value::Null) });
+            }
+            Line { arrived: Some(request), result, .. } => {
+                self.arrived.insert(request, (number, result));
             }
             Line { reading: Some(source), result, .. } => {
                 self.readings.entry(source).or_default().push_back((number, result));
@@ -111,22 +148,15 @@ impl Script {
     }
 
     fn ignores(&self, method: &str) -> bool {
-        self.ignore_log && method == "log.info"
+        self.header.ignore_log && method == "log.info"
     }
 
     /// The next call of the trace, if it is this one, or else how they differ. A parameter that
     /// the line leaves out matches anything.
     pub fn play(&mut self, method: &str, params: &Value) -> Result<Step, String> {
-        let unrecorded = |result| {
-            let (method, params) = Default::default();
-            Ok(Step { line: 0, method, params, answer: Ok(result) })
-        };
         if self.ignores(method) {
-            return unrecorded(Value::Null);
-        }
-        // A trace that is silent on tools, as all from before that interface are, had none.
-        if method == "tools.list" && self.calls.front().is_none_or(|step| step.method != method) {
-            return unrecorded(Value::Array(Vec::new()));
+            let (method, params) = Default::default();
+            return Ok(Step { line: 0, method, params, answer: Ok(Value::Null) });
         }
         self.played += 1;
         let call = self.played;
