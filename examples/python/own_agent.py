@@ -15,8 +15,8 @@ client = OpenAI()
 
 
 def model(request: dict[str, Any]) -> Any:
-    usage = {"include_usage": True}
-    return client.chat.completions.create(model=name, stream=True, stream_options=usage, **request)
+    request["stream_options"] = {"include_usage": True}
+    return client.chat.completions.create(model=name, stream=True, **request)
 
 
 def price(item: str) -> float:
@@ -36,7 +36,7 @@ def show(event: AgentEvent) -> None:
 
 
 with Sandbox("work") as box:
-    answer = box.run_agent(
+    answer = box.run_agent_with_usage(
         "coder", task, model=model, tools=[price], approve=approve, on_event=show
     )
 print(f"\n{answer.usage.input_tokens + answer.usage.output_tokens} tokens")

@@ -183,7 +183,7 @@ def test_it_reads_the_projects_instructions_and_honours_ignore_files(host):
     assert "\nUse tabs.\n" in system and system.endswith("folders: src/AGENTS.md\n")
     _, listed, found = last_messages(model)
     assert (listed.split(), found) == (
-        [".gitignore", "AGENTS.md", "src/AGENTS.md"],
+        ["AGENTS.md", "src/AGENTS.md"],
         "src/AGENTS.md:1:needle",
     )
 

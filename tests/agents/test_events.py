@@ -1,7 +1,9 @@
 """Watching a run, and having a say in it, from the command line."""
 
 import json
+import subprocess
 
+import pytest
 from support.guest import GUESTS
 from support.model import USAGE, Model, chunk, refuses, says, streams, uses
 from support.plugins import built
@@ -49,6 +51,21 @@ def test_the_user_allows_or_refuses_each_change(each_tier):
     assert {path.name for path in each_tier.workspace.iterdir()} == {"yes", "always", "after"}
     assert ["use make" in refusal for refusal in refusals] == [False, True, False]
     assert ran.stderr.count("Allow it?") == 5
+
+
+def test_a_review_gets_its_answer_after_a_question_was_given_up(host):
+    calls = json.dumps([shell("touch a"), shell("touch b")])
+    command = host.command(
+        "runyard", "run", RELAY, calls, "--approve", "--review", "--agent-timeout=5"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen(command, cwd=host.workspace, env=host.env, **pipes) as running:
+        running.stdin.write("y\n")
+        shown = ""
+        while not shown.endswith("Apply these changes?"):
+            shown += running.stderr.read(1) or pytest.fail(shown)
+        running.communicate("y\n")
+    assert "was stopped" in shown and [path.name for path in host.workspace.iterdir()] == ["a"]
 
 
 def test_what_is_to_be_approved_is_shown_whole_and_as_text(host):

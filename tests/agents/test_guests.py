@@ -68,6 +68,7 @@ def test_printing_is_captured_up_to_a_cap(host):
     box = AgentBox(host)
     assert box.run_agent(PROBE, "print 2").printed == "line 0\nline 1\n"
     capped = box.run_agent(PROBE, "print 10", max_printed=10)
+    assert capped.pop("usage") == {"calls": 0, "input_tokens": 0, "output_tokens": 0}
     assert capped == {"ok": "done", "printed": "line 0\nlin", "dropped_bytes": 60}
 
 

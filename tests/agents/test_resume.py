@@ -184,6 +184,30 @@ def test_a_run_that_lost_its_model_goes_on(host, trace, flags):
     assert host.cli("replay", "coder", trace).stdout == "done\n"
 
 
+@pytest.mark.parametrize("failure", [says("", "error"), refuses(413)], ids=["broken", "too long"])
+def test_a_started_request_that_failed_last_is_made_again(host, trace, failure):
+    calls = [
+        call("model.start", turns=[{"role": "user", "content": "hi"}]),
+        call("model.wait", request=1),
+    ]
+    with Model(failure, says("done")) as model:
+        args = "run", RELAY, json.dumps(calls), "--resume", trace, *model.flags
+        assert "code" in answers(host.cli(*args))[1]
+        trace.write_text("\n".join(trace.read_text().splitlines()[:-1]))
+        assert answers(host.cli(*args))[1]["turn"]["content"] == "done"
+
+
+def test_a_trace_holds_an_image_once(host, trace):
+    (host.workspace / "a.png").write_bytes(b"\x89PNG" + bytes(300_000))
+    steps = uses("view_image", {"path": "a.png"}), uses("list_files", {}), says("done")
+    with Model(*steps) as model:
+        host.cli("run", "coder", "task", "--record", trace, *model.flags, check=True)
+    assert 400_000 < trace.stat().st_size < 450_000
+    assert host.cli("replay", "coder", trace).stdout == "done\n"
+    trace.write_text(trace.read_text().replace("AAAA", "AAAB", 1))
+    assert "attachments[0].data" in host.cli("replay", "coder", trace).stderr
+
+
 def test_clocks_and_random_numbers_are_those_of_the_first_run(host, trace):
     args = "run", GUESTS / "probe.wasm", "readings", "--resume", trace
     first = host.cli(*args, check=True).stdout
@@ -226,6 +250,7 @@ def test_what_cannot_be_resumed_is_refused_and_left_as_it_is(host, trace):
         try:
             eventually((host.workspace / "began").exists, 120)
             assert "still going on" in refusal(RELAY)
+            assert "still going on" in host.cli("run", RELAY, "[]", "--record", trace).stderr
         finally:
             running.kill()
     (host.folder / "other").mkdir()
@@ -239,18 +264,21 @@ def test_what_cannot_be_resumed_is_refused_and_left_as_it_is(host, trace):
     trace.write_text("")
     assert "Give a task" in refusal(RELAY)
     os.remove(trace)
+    assert (host.cli("run", RELAY, "--resume", trace).returncode, trace.exists()) == (1, False)
     os.mkfifo(trace)
     assert "not a regular file" in host.cli("run", RELAY, task, "--resume", trace).stderr
 
 
 def test_a_run_that_passed_its_time_limit_goes_on_in_the_same_sandbox(host, trace):
     box = AgentBox(host)
-    task = json.dumps([shell("sleep 60"), call("files.workdir")])
+    task = json.dumps(
+        [shell("sleep 60", "process.spawn"), shell("sleep 60"), call("process.kill", handle=1)]
+    )
     box.run_agent(RELAY, "[]")
     with pytest.raises(Exception, match="limit-exceeded"):
         box.run_agent(RELAY, task, resume=trace, timeout_ms=2000)
-    stopped, workdir = json.loads(box.run_agent(RELAY, "", resume=trace).ok)
-    assert (stopped["error"]["code"], "result" in workdir) == ("interrupted", True)
+    _, stopped, killed = json.loads(box.run_agent(RELAY, "", resume=trace).ok)
+    assert (stopped["error"]["code"], killed["result"]["exit_code"]) == ("interrupted", -9)
 
 
 @pytest.mark.parametrize("agent", ["coder", "runner"])

@@ -11,7 +11,7 @@ CRATES = sorted(path.parent.name for path in HOST.glob("*/Cargo.toml"))
 # Each uses only those of earlier rows.
 ORDER = [
     {"contract", "jail"},
-    {"state"},
+    {"state", "patterns"},
     {"fs", "net"},
     {"exec"},
     {"snapshots", "venv"},

@@ -24,7 +24,7 @@ def write(root, files):
 
 
 def listed(box, **options):
-    return box.call("files.glob", pattern="**/*", options={"skip_ignored": True, **options}).paths
+    return box.call("files.find", pattern="", options={"skip_ignored": True, **options}).paths
 
 
 @pytest.mark.parametrize("start", [None, "src/deep"])

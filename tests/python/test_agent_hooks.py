@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import time
 
 import pytest
 import runyard
@@ -59,8 +60,10 @@ REPLIES = {
 @pytest.mark.parametrize("form", REPLIES)
 def test_a_model_function_may_reply_in_many_forms(box, form):
     (reply, texts), events = REPLIES[form], []
-    answer = box.run_agent("coder", "task", model=lambda _: reply(), on_event=events.append)
-    assert (answer, [it.text for it in events if it.type == "text"]) == ("ab", texts)
+    answer = box.run_agent_with_usage(
+        "coder", "task", model=lambda _: reply(), on_event=events.append
+    )
+    assert (answer.text, [it.text for it in events if it.type == "text"]) == ("ab", texts)
     assert answer.usage == events[-1].usage == (Usage(1, 7, 3) if form == "chunks" else Usage(1))
 
 
@@ -94,6 +97,34 @@ def test_a_models_exception_is_the_agents_to_handle(box):
         box.run_agent("coder", "task", model=lambda _: None)
 
 
+def test_a_stream_that_just_stops_is_no_reply(box):
+    half = chunk(tool_calls=[{"id": "c1", "function": {"name": "list_files", "arguments": ""}}])
+    for cut in half, chunk(content="I will now"):
+        with pytest.raises(runyard.Error, match="stopped before"):
+            box.run_agent("coder", "task", model=lambda _, cut=cut: iter([cut]))
+    assert type(box.run_agent("coder", "task", model=lambda _: iter(["whole"]))) is str
+
+
+def test_a_key_in_a_models_exception_stays_in_the_host(box, monkeypatch):
+    def fail(request):
+        raise PermissionError("wrong key: sk-canary-0123")
+
+    ask = task(("model.respond", {"turns": HELLO}))
+    assert "sk-canary" in box.run_agent(RELAY, ask, model=fail)
+    monkeypatch.setenv("ACME_API_KEY", "sk-canary-0123")
+    assert "wrong key: [key]" in box.run_agent(RELAY, ask, model=fail)
+
+
+async def test_the_time_limit_holds_while_a_hook_is_waited_for():
+    stuck = {"on_event": lambda _: asyncio.Event().wait()}
+    late = {"approve": lambda _: time.sleep(0.6) or True}
+    async with AsyncSandbox() as box:
+        for hook in stuck, late:
+            with pytest.raises(runyard.Error, match="more than its limit"):
+                await box.run_agent(RELAY, task(write("a")), timeout=0.5, **hook)
+        assert await box.files.list() == []
+
+
 def test_a_run_has_its_own_model_and_budget(box):
     ask = task(*[("model.chat", {"messages": HELLO})] * 2)
     with Model(says("served")) as server:
@@ -109,7 +140,13 @@ def test_a_run_has_its_own_model_and_budget(box):
 
 
 def test_only_true_allows_a_call(box):
-    verdicts = {"allowed": True, "reason": "not there", "false": False, "none": None, "one": 1}
+    verdicts = {
+        "allowed": True,
+        "reason": "not there",
+        "false": False,
+        "none": None,
+        "other": object(),
+    }
     order = []
 
     def approve(call):
@@ -216,13 +253,22 @@ class Thinker(BaseChatModel):
 
 
 def test_a_langchain_model_serves(box):
-    answer = box.run_agent("coder", "task", model=chat_model(Thinker()))
-    assert (answer, answer.usage, box.files.read("a")) == ("Saw Wrote a.", Usage(2, 7, 3), "b")
+    answer = box.run_agent_with_usage("coder", "task", model=chat_model(Thinker()))
+    assert (answer.text, answer.usage, box.files.read("a")) == ("Saw Wrote a.", Usage(2, 7, 3), "b")
     assert "cut off" in box.run_agent(
         "coder", "t", model=chat_model(Thinker(stop_reason="max_tokens"))
     )
     with pytest.raises(runyard.Error, match="filter"):
         box.run_agent("coder", "task", model=chat_model(Thinker(stop_reason="refusal")))
+
+
+def test_a_langchain_stream_that_just_stops_is_no_reply(box):
+    class Cut(Thinker):
+        def _stream(self, *args, **kwargs):
+            yield next(super()._stream(*args, **kwargs))
+
+    with pytest.raises(runyard.Error, match="stopped before its end"):
+        box.run_agent("coder", "task", model=chat_model(Cut()))
 
 
 async def test_a_langchain_model_serves_in_a_loop():

@@ -8,7 +8,8 @@ from runyard import AsyncSandbox, Sandbox
 
 def test_the_twins_share_every_definition():
     public = [name for name in dir(Sandbox) if not name.startswith("_")]
-    assert public == [name for name in dir(AsyncSandbox) if not name.startswith("_")]
+    own = {name for name in dir(AsyncSandbox) if not name.startswith("_")}
+    assert own == {*public, "stream_agent"}
     assert all(getattr(Sandbox, name) is getattr(AsyncSandbox, name) for name in public)
 
 

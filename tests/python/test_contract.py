@@ -13,12 +13,12 @@ from support.host import REPOSITORY
 from support.python_box import PACKAGE, PythonBox
 
 
-@pytest.mark.parametrize("kind", ["ModelOptions", "AgentOptions"])
+@pytest.mark.parametrize("kind", ["ModelOptions", "AgentRunOptions"])
 def test_every_option_of_the_host_is_a_keyword(box, kind):
     unknown = {"unknown": 1}
     attempt = {
         "ModelOptions": lambda: Handle.open((None, {}, unknown)),
-        "AgentOptions": lambda: box._link.handle.run_agent("runner", "", [], unknown),
+        "AgentRunOptions": lambda: box._link.handle.run_agent("runner", "", {}, unknown, []),
     }[kind]
     with pytest.raises(ValueError, match="expected one of") as refusal:
         attempt()

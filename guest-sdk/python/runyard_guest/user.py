@@ -17,6 +17,6 @@ def check() -> None:
 
 @checked
 def ask(question: str) -> str:
-    """Asks a question, and waits for the answer. If none can come, the code is `unavailable`."""
+    """Asks a question and waits for the answer. If none can come, the code is `unavailable`."""
     with raising():
         return _raw.ask(question)

@@ -9,6 +9,10 @@ use std::{
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use runyard_state::Trust;
 use rustix::termios::{QueueSelector, tcflush};
+use tokio::{
+    sync::Mutex,
+    task::{JoinHandle, spawn_blocking},
+};
 use tracing_subscriber::{
     filter::{LevelFilter, Targets},
     fmt::format::FmtSpan,
@@ -104,16 +108,25 @@ pub fn note(line: &str) {
 
 /// Asks on standard error, and returns the next line of standard input, unless that has ended.
 pub async fn ask(prompt: &str) -> Option<String> {
-    const MAX_ANSWER: u64 = 1 << 20;
-    // What was typed while the agent worked is no answer. Only a terminal has such input to drop.
+    // A read cannot be cancelled, so that of a question which was given up serves the next.
+    static READ: Mutex<Option<JoinHandle<Option<String>>>> = Mutex::const_new(None);
+    let mut read = READ.lock().await;
+    // What was typed before the question is no answer. Only a terminal has such input to drop.
+    read.take_if(|read| read.is_finished());
     let _ = tcflush(io::stdin(), QueueSelector::IFlush);
     write!(io::stderr(), "{prompt}").ok()?;
-    let line = tokio::task::spawn_blocking(|| io::stdin().lock().take(MAX_ANSWER).lines().next());
-    let line = line.await.ok().flatten().and_then(Result::ok);
+    let line = read.get_or_insert_with(|| spawn_blocking(read_line)).await.ok().flatten();
+    *read = None;
     if line.is_none() || !io::stdin().is_terminal() {
         note("");
     }
     line
+}
+
+fn read_line() -> Option<String> {
+    const MAX_ANSWER: u64 = 1 << 20;
+    let line = io::stdin().lock().take(MAX_ANSWER).split(b'\n').next()?.ok()?;
+    Some(String::from_utf8_lossy(line.trim_ascii_end()).into())
 }
 
 /// Has `RUNYARD_LOG=LEVEL` print Runyard's spans, each with its duration, on standard error.

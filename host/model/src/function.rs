@@ -3,9 +3,10 @@
 
 use futures_util::{StreamExt, stream::BoxStream};
 use runyard_contract::{ModelProgress, OnModelProgress, Result, call::ModelReply};
+use runyard_state::Trust;
 use serde_json::{Value, json};
 
-use crate::{chat, failure::Failure, prompt::Prompt, reply::Reader};
+use crate::{chat, failure::Failure, key::Key, prompt::Prompt, reply::Reader};
 
 /// The pieces of one reply, or the message of the exception that ended it.
 pub type Pieces = BoxStream<'static, Result<Value, String>>;
@@ -21,12 +22,21 @@ pub(crate) async fn ask(
     progress: Option<OnModelProgress<'_>>,
 ) -> Result<ModelReply> {
     let mut pieces = function(chat::request(prompt, false));
+    // Servers quote keys in their errors, and libraries take theirs from these variables.
+    let keys = Trust::settings().into_iter().filter(|(name, _)| name.ends_with("_API_KEY"));
+    let keys: Vec<_> = keys.filter_map(|(_, key)| Key::new(Some(key)).ok()).collect();
     let read = async {
-        let mut reader = Box::<chat::Draft>::default();
+        let (mut reader, mut has_chunks) = (Box::<chat::Draft>::default(), false);
         while let Some(piece) = pieces.next().await {
-            let piece = piece.map_err(|raised| Failure::reported(&raised.into()))?;
+            let mut piece = piece.unwrap_or_else(|raised| json!({"error": raised}));
+            keys.iter().for_each(|key| key.blot_out_of_json(&mut piece));
+            has_chunks |= piece["choices"][0]["delta"].is_object();
             let text = reader.add(as_completion(piece)?)?;
             progress.iter().for_each(|tell| tell(ModelProgress::Text(&text)));
+        }
+        // Libraries end a stream in silence when its connection closes.
+        if has_chunks && !reader.is_complete() {
+            return Err(Failure::lasting("its stream stopped before any `finish_reason`"));
         }
         reader.finish()
     };

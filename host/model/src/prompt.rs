@@ -78,7 +78,7 @@ impl Prompt {
                 }
                 _ => Part::Turn(turn, state),
             });
-            turns.chain((!images.is_empty()).then(|| Part::Images("The tools' images:", images)))
+            turns.chain((!images.is_empty()).then_some(Part::Images("The tools' images:", images)))
         })
     }
 

@@ -632,7 +632,7 @@ export interface Tools {
 export interface User {
   /** Succeeds if questions can be asked, and asks nothing. */
   check(): void;
-  /** Asks a question, and waits for the answer. If none can come, the code is `unavailable`. */
+  /** Asks a question and waits for the answer. If none can come, the code is `unavailable`. */
   ask(question: string): string;
 }
 

@@ -32,7 +32,8 @@ export class Hooks {
     const { onEvent, approve, ask, model } = this.given;
     if (target === "event") return void (await onEvent!(readEvent(first)));
     if (target === "approve") {
-      return plain(await approve!({ ...camelKeys(first), type: "call" }, { signal }));
+      const verdict = await approve!({ ...camelKeys(first), type: "call" }, { signal });
+      return typeof verdict === "string" ? verdict : verdict === true;
     }
     if (target === "ask") return plain(await ask!(first, { signal }));
     if (target === "model") {

@@ -17,11 +17,12 @@ class Usage:
     output_tokens: int = 0
 
 
-class Answer(str):
-    """An agent's answer."""
+@dataclass(frozen=True)
+class Answer:
+    """An agent's answer, with what its model used."""
 
-    usage: Usage = Usage()
-    """What its model used."""
+    text: str
+    usage: Usage
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import AsyncIterable, Awaitable, Callable, Generator, Iterator, Mapping
+from collections.abc import AsyncIterable, Awaitable, Callable, Generator, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._conversation import Host
 from ._errors import Error
-from ._events import AgentEvent, Answer, read_event
+from ._events import AgentEvent, Answer, Usage, read_event
 from ._native import Request
 
 if TYPE_CHECKING:
@@ -23,12 +23,13 @@ _STREAM = {"stream": True}
 
 
 class Hooks(Host):
-    def __init__(self, given: Mapping[str, Callable[[Any], Any] | None], has_loop: bool) -> None:
-        """`given` has the functions by the names that the native module calls them."""
-        self.given = {name: function for name, function in given.items() if function is not None}
-        for name, function in self.given.items():
+    def __init__(self, keywords: dict[str, Any], has_loop: bool) -> None:
+        """Takes the hooks out of `keywords`."""
+        self.given: dict[str, Callable[[Any], Any]] = {}
+        """The functions, by the names that the native module calls them."""
+        for keyword in {"model", "on_event", "approve", "ask"} & keywords.keys():
+            function = self.given[keyword.removeprefix("on_")] = keywords.pop(keyword)
             if not callable(function):
-                keyword = "on_event" if name == "event" else name
                 raise TypeError(f"{keyword}: expected a function, not {function!r}")
         self.tools: Functions | None = None
         self._has_loop = has_loop
@@ -52,7 +53,7 @@ class Hooks(Host):
         if name == "model_next":
             return self._next_piece(arguments[0])
         if name == "approve":
-            arguments[0]["type"] = "call"
+            return _verdict(self.given[name](read_event({**arguments[0], "type": "call"})))
         return self.given[name](arguments[0] if name == "ask" else read_event(arguments[0]))
 
     def failed(self, request: Request, failure: Exception) -> None:
@@ -74,9 +75,7 @@ class Hooks(Host):
             raise self._raised
         if finished.error:
             raise finished.error from self._model_raised
-        answer = Answer(finished.text)
-        answer.usage = finished.usage or answer.usage
-        return answer
+        return Answer(finished.text, finished.usage or Usage())
 
     def _begin_reply(self, number: int, reply: Any) -> Any:
         if isinstance(reply, Awaitable | AsyncIterable):
@@ -119,6 +118,15 @@ class Hooks(Host):
                     stream.close()
                 else:
                     await stream.aclose()
+
+
+def _verdict(returned: object) -> Any:
+    async def later(pending: Awaitable[object]) -> Any:
+        return _verdict(await pending)
+
+    if isinstance(returned, Awaitable):
+        return later(returned)
+    return returned if isinstance(returned, str) else returned is True
 
 
 def _plain(reply: Any) -> Any:

@@ -571,7 +571,7 @@ class User(Linked[L]):
 
     @operation
     async def ask(self, question: str) -> str:
-        """Asks a question, and waits for the answer. If none can come, the code is `unavailable`."""
+        """Asks a question and waits for the answer. If none can come, the code is `unavailable`."""
         reply: str = await self._link.call("user.ask", question=question)
         return reply
 

@@ -84,10 +84,6 @@ class AgentRunOptions(AgentOptions, total=False):
     """The trace of a stopped run, to go on from and add to. If it is missing, the run begins."""
     config: Mapping[str, str] | None
     """What the agent reads through `wasi:config`."""
-    call_budget: int | None
-    """How many calls of the model this run may make, within the sandbox's budget."""
-    token_budget: int | None
-    """How many tokens it may use, likewise."""
 
 
 def opening(

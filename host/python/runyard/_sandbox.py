@@ -44,6 +44,26 @@ Forked = TypeVar("Forked")
 Loaded = TypeVar("Loaded")
 
 
+class AgentKeywords(AgentRunOptions, total=False):
+    """The keywords of `run_agent`. Any of its functions may be async."""
+
+    tools: Iterable[Plugin | AsyncPlugin | Callable[..., Any]] | None
+    """Plugins, and functions that their signatures and docstrings describe."""
+    model: ModelFunction | str | ModelOptions | None
+    """In place of the sandbox's. A function gets the body of a request to Chat Completions, and
+    returns or yields the reply."""
+    on_event: OnEvent | None
+    """Gets each `AgentEvent`."""
+    approve: Approve | None
+    """Gets each call before it runs, and returns `True` or a reason for refusing it."""
+    ask: Ask | None
+    """Gets the agent's questions, and returns the user's answers."""
+    call_budget: int | None
+    """How many calls of the model this run may make, within the sandbox's budget."""
+    token_budget: int | None
+    """How many tokens it may use, likewise."""
+
+
 class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked, Loaded]):
     _link_type: type[L]
     _process_type: Callable[[L, int], Spawned]
@@ -77,36 +97,27 @@ class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked, Loaded]):
         task: str = "",
         *,
         deny: Iterable[Interface] = (),
-        tools: Iterable[Plugin | AsyncPlugin | Callable[..., Any]] = (),
-        model: ModelFunction | str | ModelOptions | None = None,
-        on_event: OnEvent | None = None,
-        approve: Approve | None = None,
-        ask: Ask | None = None,
-        **options: Unpack[AgentRunOptions],
-    ) -> Answer:
+        **options: Unpack[AgentKeywords],
+    ) -> str:
         """Runs an agent: a `.wasm` file of the host, its bytes, or `"runner"` or `"coder"`.
 
         Returns its answer, or raises its reason for failing with the code `agent-failed`. What it
         logs and prints goes to the logger `runyard`. `deny` takes more interfaces from it.
-        `tools` are plugins, and functions that their signatures and docstrings describe.
-
-        `model` takes the place of the sandbox's. As a function, it gets the body of a request to
-        Chat Completions, and returns or yields the reply. `on_event` gets each `AgentEvent`.
-        `approve` gets each call before it runs, and returns `True` or a reason for refusing it.
-        `ask` gets the agent's questions. All four may be async.
+        `AgentKeywords` describes the rest.
         """
-        limits = keywords(AgentRunOptions, options, TIMES)
-        function, server = (model, None) if callable(model) else (None, model_options(model))
-        given = {"model": function, "event": on_event, "approve": approve, "ask": ask}
-        hooks = Hooks(given, has_loop=self._link_type is Awaiting)
-        run = {name: limits.pop(name, None) for name in ("call_budget", "token_budget")}
-        run.update(deny=deny, hooks=list(hooks.given), model=server)
-        with contextlib.ExitStack() as in_use:
-            listed, hosts = _gather(tools, hooks, in_use)
-            talk = self._link.handle.run_agent(locate(agent), task, run, limits, listed)
-            return await hooks.conclude(
-                converse(self._link_type, talk, Scope(), hosts, tells_failures=True)
-            )
+        return (await self._run_agent(agent, task, deny, options)).text
+
+    @operation
+    async def run_agent_with_usage(
+        self,
+        agent: Component,
+        task: str = "",
+        *,
+        deny: Iterable[Interface] = (),
+        **options: Unpack[AgentKeywords],
+    ) -> Answer:
+        """Like `run_agent`, and also returns what the agent's model used."""
+        return await self._run_agent(agent, task, deny, options)
 
     @operation
     async def plugin(
@@ -171,6 +182,21 @@ class BaseSandbox(SandboxCalls[L], Generic[L, Spawned, Forked, Loaded]):
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a sandbox belongs to one process. Open its workspace in the other")
+
+    async def _run_agent(
+        self, agent: Component, task: str, deny: Iterable[Interface], given: Mapping[str, Any]
+    ) -> Answer:
+        options = keywords(AgentKeywords, given, TIMES)
+        server = None if callable(options.get("model")) else options.pop("model", None)
+        hooks = Hooks(options, has_loop=self._link_type is Awaiting)
+        run = {name: options.pop(name, None) for name in ("call_budget", "token_budget")}
+        run.update(deny=deny, hooks=list(hooks.given), model=model_options(server))
+        with contextlib.ExitStack() as in_use:
+            tools, hosts = _gather(options.pop("tools", ()), hooks, in_use)
+            talk = self._link.handle.run_agent(locate(agent), task, run, options, tools)
+            return await hooks.conclude(
+                converse(self._link_type, talk, Scope(), hosts, tells_failures=True)
+            )
 
     async def _run(self, params: dict[str, Any]) -> Outcome:
         return read_outcome(await self._link.call("process.run", **params))

@@ -3,6 +3,7 @@
 box.run_agent("coder", task, model=chat_model(init_chat_model("anthropic:MODEL")))
 """
 
+import contextlib
 import json
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
@@ -116,6 +117,8 @@ def _reply(pieces: list[AIMessage]) -> dict[str, Any]:
     else:
         calls = [(it["id"], it["name"], json.dumps(it["args"])) for it in whole.tool_calls]
         calls += [(it["id"], it["name"], it["args"]) for it in whole.invalid_tool_calls]
+    if isinstance(whole, AIMessageChunk) and _is_cut(whole, [call[2] for call in calls]):
+        raise ConnectionError("the model's stream stopped before its end")
     kept = {"content", "additional_kwargs", "response_metadata"}
     usage = whole.usage_metadata or {"input_tokens": 0, "output_tokens": 0}
     return {
@@ -133,9 +136,24 @@ def _reply(pieces: list[AIMessage]) -> dict[str, Any]:
     }
 
 
-def _finish_reason(metadata: dict[str, Any]) -> str:
+def _is_cut(whole: AIMessageChunk, arguments: list[str | None]) -> bool:
+    """A stream whose connection closes just ends. Not every model says why it has stopped."""
+    metadata = whole.response_metadata
+    if _stated_reasons(metadata) or metadata.get("status") == "completed":
+        return False
+    if metadata.get("model_provider") in ("anthropic", "openai"):
+        return True
+    with contextlib.suppress(ValueError):
+        return not all(isinstance(json.loads(text or ""), dict) for text in arguments)
+    return True
+
+
+def _stated_reasons(metadata: dict[str, Any]) -> list[str]:
     names = "finish_reason", "stop_reason", "stopReason", "done_reason"
     said = [metadata.get(name) for name in names]
     said.append((metadata.get("incomplete_details") or {}).get("reason"))
-    reasons = (_FINISH_REASONS.get(str(reason).lower()) for reason in said)
-    return next(filter(None, reasons), "stop")
+    return [str(reason).lower() for reason in said if reason]
+
+
+def _finish_reason(metadata: dict[str, Any]) -> str:
+    return next(filter(None, map(_FINISH_REASONS.get, _stated_reasons(metadata))), "stop")

@@ -161,6 +161,7 @@ impl Opening {
             files: Files::new(view, Arc::clone(&state), disk),
             http: Arc::new(Client::new(policy, state.trust().clone())),
             background: Default::default(),
+            recorded_processes: Default::default(),
             snapshot_usage: Default::default(),
             warm_starts: WarmStarts::new(Arc::clone(&venv)),
             interpreter: Interpreter::new(Arc::clone(&venv)),

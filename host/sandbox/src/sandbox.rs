@@ -1,6 +1,7 @@
 //! The [`Sandbox`] handle and what stands behind it.
 
 use std::{
+    collections::BTreeMap,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
@@ -36,6 +37,8 @@ pub(crate) struct Core {
     pub executor: Arc<Executor>,
     pub files: Files,
     pub background: Handles,
+    /// The background processes of recorded runs, each with its trace's device and inode.
+    pub recorded_processes: Mutex<BTreeMap<u32, (u64, u64)>>,
     pub venv: Arc<Venv>,
     pub warm_starts: Arc<WarmStarts>,
     pub interpreter: Interpreter,

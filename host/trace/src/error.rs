@@ -19,6 +19,8 @@ pub enum Error {
     LimitExceeded(String),
     /// The file cannot be read or written.
     Io(PathBuf, io::Error),
+    /// The host does not trust the file.
+    Refused(runyard_sandbox::Error),
 }
 
 impl Error {

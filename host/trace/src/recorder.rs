@@ -1,22 +1,29 @@
 //! Writing a trace.
 
 use std::{
-    fs::File,
+    fs::{File, TryLockError},
     future::ready,
     io::{ErrorKind, Write},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
 
 use runyard_sandbox::{
-    Action, Approval, Event, Listener, ModelProgress, Sandbox,
-    call::{Call, ModelReply},
+    Action, Approval, Ending, Event, Listener, ModelProgress, Sandbox,
+    call::{Call, ModelReply, Reply},
 };
-use runyard_state::lock;
+use runyard_state::{Held, Trust, lock};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{Answer, Error, MAX_SIZE, Result, script::VERSION};
+use crate::{
+    Answer, Error, MAX_SIZE, Result,
+    script::{VERSION, condense},
+};
+
+/// The mode of a trace, which holds all that the guest read.
+pub(crate) const PRIVATE: u32 = 0o600;
 
 /// A plugin's trace needs nothing of the later formats.
 const PLUGIN_VERSION: u64 = 1;
@@ -51,9 +58,9 @@ struct Output {
 
 /// A call with its answer. Being a struct, it keeps the method at the start of the line.
 #[derive(Serialize)]
-struct Answered<'a, T> {
+struct Answered<Asked, T> {
     #[serde(flatten)]
-    call: &'a Call,
+    call: Asked,
     #[serde(flatten)]
     answer: Field<T>,
 }
@@ -66,17 +73,20 @@ enum Field<T> {
 }
 
 impl Recorder {
-    /// Starts the trace of an agent in `file`, which errors call `path`.
-    pub fn new(file: File, path: &Path, run: &Run) -> Result<Self> {
-        // It keeps a second program from resuming the run while this one goes on.
-        let _ = file.try_lock();
+    /// Starts the trace of an agent.
+    pub fn new(trust: &Trust, path: &Path, run: &Run) -> Result<Self> {
+        let file = create(trust, path)?;
+        // Any number of runs may write to a device such as `/dev/null`.
+        if file.metadata().is_ok_and(|it| it.is_file()) {
+            claim(&file, path)?;
+        }
         let recorder = Self::at(file, path, None);
         recorder.begin(run).map(|()| recorder)
     }
 
     /// The same for the calls of the plugin of this name.
-    pub fn of_plugin(file: File, path: &Path, name: &str) -> Result<Self> {
-        let recorder = Self::at(file, path, None);
+    pub fn of_plugin(trust: &Trust, path: &Path, name: &str) -> Result<Self> {
+        let recorder = Self::at(create(trust, path)?, path, None);
         recorder.write(&json!({"runyard_trace": PLUGIN_VERSION, "plugin": name})).map(|()| recorder)
     }
 
@@ -99,7 +109,8 @@ impl Recorder {
     /// The handle for the agent's calls, through which the trace learns what a resumed run must
     /// know. Add no listener to it: a call that one refuses has not started.
     pub fn listen_to(&self, sandbox: &Sandbox) -> Sandbox {
-        sandbox.with_listener(Arc::new(self.clone()))
+        sandbox
+            .with_listener(Arc::new(Witness { recorder: self.clone(), sandbox: sandbox.clone() }))
     }
 
     /// Adds a request that is no operation of the WIT.
@@ -116,6 +127,11 @@ impl Recorder {
     pub fn call(&self, call: &Call, answer: &Answer) -> Result<()> {
         let answer =
             answer.as_ref().map_or_else(|error| Field::Error(error.clone()), Field::Result);
+        if !matches!(call, Call::ModelRespond { .. } | Call::ModelStart { .. }) {
+            return self.write(&Answered { call, answer });
+        }
+        let mut call = json!(call);
+        condense(&mut call["params"]["turns"]);
         self.write(&Answered { call, answer })
     }
 
@@ -130,6 +146,11 @@ impl Recorder {
             Ok(answer) => json!({"ok": answer}),
             Err(reason) => json!({"err": reason}),
         })
+    }
+
+    /// The file's device and inode.
+    pub(crate) fn identity(&self) -> (u64, u64) {
+        lock(&self.0).file.metadata().map(|it| (it.dev(), it.ino())).unwrap_or_default()
     }
 
     pub(crate) fn arrived(&self, request: u32, reply: &ModelReply) -> Result<()> {
@@ -171,10 +192,35 @@ impl Recorder {
     }
 }
 
-impl Listener for Recorder {
+/// Opens a trace to write from its start, unless a run is adding to it.
+fn create(trust: &Trust, path: &Path) -> Result<File> {
+    let earlier = trust.hold(path).ok().filter(Held::is_file).and_then(|held| held.open().ok());
+    earlier.map_or(Ok(()), |earlier| claim(&earlier, path))?;
+    trust.create(path, PRIVATE).map_err(Error::io(path))
+}
+
+/// Keeps other runs from a trace for as long as `file` is open.
+pub(crate) fn claim(file: &File, path: &Path) -> Result<()> {
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            Err(Error::invalid(path, "its run is still going on. Stop that, or name another file"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Hears what a resumed run must know, and the answers to calls do not tell.
+struct Witness {
+    recorder: Recorder,
+    sandbox: Sandbox,
+}
+
+impl Listener for Witness {
     fn approve<'a>(&'a self, event: &'a Event) -> Approval<'a> {
         let may_start = match &event.action {
-            Action::Call(call) if !call.is_read_only() => self.succeeded(self.start(call)),
+            Action::Call(call) if !call.is_read_only() => {
+                self.recorder.succeeded(self.recorder.start(call))
+            }
             _ => true,
         };
         Box::pin(ready(may_start.then_some(()).ok_or("the trace cannot be written".into())))
@@ -182,7 +228,13 @@ impl Listener for Recorder {
 
     fn model_progress(&self, _: &Event, progress: ModelProgress<'_>) {
         if let ModelProgress::Reply { request: Some(request), reply, .. } = progress {
-            self.succeeded(self.arrived(request, reply));
+            self.recorder.succeeded(self.recorder.arrived(request, reply));
+        }
+    }
+
+    fn ended(&self, _: &Event, ending: Ending<'_>) {
+        if let Ending::Answered(Ok(Reply::ProcessSpawn(handle))) = ending {
+            self.sandbox.claim_process(*handle, self.recorder.identity());
         }
     }
 }

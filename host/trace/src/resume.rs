@@ -1,12 +1,7 @@
 //! Going on with a run that was stopped: the trace answers for as long as it can, and then the
 //! sandbox does.
 
-use std::{
-    collections::BTreeMap,
-    fs::{File, TryLockError},
-    path::Path,
-    sync::Mutex,
-};
+use std::{collections::BTreeMap, path::Path, sync::Mutex};
 
 use runyard_sandbox::{
     Code, Sandbox, Usage,
@@ -18,6 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     Answer, Error, Player, Recorder, Result, Run,
     player::read,
+    recorder::{PRIVATE, claim},
     script::{Script, Step},
 };
 
@@ -35,7 +31,7 @@ pub struct Resumed {
 /// The trace, and what the agent has got from it so far.
 struct Past {
     player: Player,
-    /// The highest handle of a process. None up to it can be reached any more.
+    /// The highest handle of a process. Those up to it have gone, unless the sandbox stayed open.
     last_process: u32,
     last_request: u32,
     /// The requests to the model that the agent has started and not closed.
@@ -45,12 +41,15 @@ struct Past {
 }
 
 impl Resumed {
-    /// Takes a trace that no sandbox can have written, open to read and to append. An empty file is
-    /// a run that has not begun. An empty task in `run` stands for the trace's.
-    pub fn open(file: File, path: &Path, run: &Run, sandbox: &Sandbox) -> Result<Self> {
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            return Err(Error::invalid(path, "its run is still going on. Stop that first"));
-        }
+    /// Opens a trace that no sandbox can have written. One that is missing or empty is of a run that
+    /// has not begun. An empty task in `run` stands for the trace's.
+    pub fn open(path: &Path, run: &Run, sandbox: &Sandbox) -> Result<Self> {
+        let trust = sandbox.trust();
+        let is_there = if run.task.is_empty() { trust.trusted(path).map(drop) } else { Ok(()) };
+        // A forged trace would have the agent believe that calls were made and approved.
+        let file = is_there.and_then(|()| trust.open_trusted(path, PRIVATE));
+        let file = file.map_err(|error| Error::Refused(error.cannot("resume", path.display())))?;
+        claim(&file, path)?;
         let bytes = read(&file, path)?;
         let is_new = bytes.is_empty();
         if is_new && run.task.is_empty() {
@@ -106,7 +105,8 @@ impl Resumed {
         if let Some(answer) = lock(&self.past).replay(&call)? {
             return Ok(answer);
         }
-        let refusal = lock(&self.past).refusal(&call)?;
+        let is_alive = |handle| self.sandbox.is_claimed(handle, self.recorder.identity());
+        let refusal = lock(&self.past).refusal(&call, is_alive)?;
         self.take_over().await?;
         let mut answer = match refusal {
             Some(refusal) => Err(refusal),
@@ -205,14 +205,18 @@ impl Past {
     }
 
     /// The error for a call that may have happened already, or that names a process of the past.
-    fn refusal(&mut self, call: &Call) -> Result<Option<runyard_sandbox::Error>> {
+    fn refusal(
+        &mut self,
+        call: &Call,
+        is_alive: impl Fn(u32) -> bool,
+    ) -> Result<Option<runyard_sandbox::Error>> {
         if let Some(started) = self.player.script.started.take() {
             self.player.script.calls.push_back(started);
             self.player.play(call)?;
             return Ok(Some(runyard_sandbox::Error::new(Code::Interrupted, INTERRUPTED)));
         }
         let lost = process_of(call).filter(|handle| (1..=self.last_process).contains(handle));
-        Ok(lost.map(|handle| {
+        Ok(lost.filter(|handle| !is_alive(*handle)).map(|handle| {
             let message = format!(
                 "process {handle} is gone: the run was stopped, and has been resumed. Start it again"
             );
@@ -251,7 +255,7 @@ fn check(Script { header, .. }: &Script, run: &Run) -> Result<(), String> {
     }
     if let Some(workspace) = header.workspace.as_ref().filter(|it| **it != run.workspace) {
         return Err(format!(
-            "its run was in {workspace}, and this one is in {}. If you have moved that folder, change \
+            "its run was in {workspace}, and this one is in {}. Only if that is the same folder, moved, change \
              `workspace` in the first line",
             run.workspace
         ));
@@ -268,13 +272,20 @@ fn forget_last_failure(script: &mut Script) {
     let is_failure = |step: &Step| {
         let code = step.answer.as_ref().err().and_then(|error| error["code"].as_str());
         matches!(&*step.method, "model.chat" | "model.respond" | "model.wait")
-            && matches!(code, Some("model-failed" | "budget-exceeded" | "denied"))
+            && matches!(
+                code,
+                Some("model-failed" | "budget-exceeded" | "denied" | "prompt-too-long")
+            )
     };
     let tail = script.calls.iter().rev().take_while(|it| it.method == "log.info" || is_failure(it));
     let Some(line) = tail.filter(|step| is_failure(step)).last().map(|step| step.line) else {
         return;
     };
     if script.started.is_none() && !matches!(script.returned, Some(Ok(_))) {
+        let waits = script.calls.iter().filter(|step| step.line >= line);
+        let failed: Vec<_> =
+            waits.filter_map(|step| step.params.get("request")?.as_u64()).collect();
+        script.arrived.retain(|request, _| !failed.contains(&(*request).into()));
         script.calls.retain(|step| step.line < line);
         script.readings.values_mut().for_each(|values| values.retain(|it| it.0 < line));
         (script.returned, script.lines) = (None, line - 1);

@@ -169,7 +169,13 @@ impl Script {
         };
         let difference = if step.method == method {
             step.params.iter().find_map(|(name, value)| {
-                difference(&format!("{method}'s {name}"), value, &params[name])
+                let path = format!("{method}'s {name}");
+                if name != "turns" {
+                    return difference(&path, value, &params[name]);
+                }
+                let mut both = [value.clone(), params[name].clone()];
+                both.iter_mut().for_each(condense);
+                difference(&path, &both[0], &both[1])
             })
         } else {
             let made = excerpt(&params.to_string(), 0);
@@ -199,6 +205,20 @@ impl Script {
 impl Step {
     fn describe(&self) -> String {
         format!("{} {}", self.method, excerpt(&Value::from(self.params.clone()).to_string(), 0))
+    }
+}
+
+/// Puts a digest in place of each image of a request to a model, as every later request repeats it.
+pub fn condense(turns: &mut Value) {
+    const MARK: &str = "fnv1a:";
+    let turns = turns.as_array_mut().into_iter().flatten();
+    let images = turns.filter_map(|turn| turn.get_mut("attachments")?.as_array_mut()).flatten();
+    for data in images.filter_map(|image| image.get_mut("data")) {
+        if let Some(base64) = data.as_str().filter(|text| !text.starts_with(MARK)) {
+            let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+            *data =
+                format!("{MARK}{:016x}", base64.bytes().fold(0xcbf2_9ce4_8422_2325, step)).into();
+        }
     }
 }
 

@@ -96,11 +96,11 @@ impl Agent {
             let (on_event, approve) = (options.on_event.clone(), options.approve.clone());
             sandbox = sandbox.with_listener(Arc::new(Watcher { on_event, approve }));
         }
-        let (path, file) = match (&options.record, &options.resume) {
+        let path = match (&options.record, &options.resume) {
             (None, None) => {
                 return self.drive(Backend::live(Some(sandbox), None), task, &options).await;
             }
-            (Some(path), None) => (path, sandbox.trust().create(path, PRIVATE)),
+            (Some(path), None) => path,
             (None, Some(path)) => {
                 return Box::pin(self.resume(path, sandbox, task, &options)).await;
             }
@@ -110,8 +110,7 @@ impl Agent {
                 return Err(runyard_sandbox::Error::invalid(message).into());
             }
         };
-        let run = self.header(&sandbox, task);
-        let recorder = Recorder::new(file.map_err(Error::io(path))?, path, &run)?;
+        let recorder = Recorder::new(sandbox.trust(), path, &self.header(&sandbox, task))?;
         let backend = Backend::live(Some(recorder.listen_to(&sandbox)), Some(recorder));
         self.drive(backend, task, &options).await
     }
@@ -139,13 +138,7 @@ impl Agent {
         options: &AgentOptions,
     ) -> Result<Finished> {
         let (path, run) = (path.to_owned(), self.header(&sandbox, task));
-        let resumed = blocking(move || {
-            // A forged trace would have the agent believe that calls were made and approved.
-            let file = sandbox.trust().open_trusted(&path, PRIVATE);
-            let file = file.map_err(|error| error.cannot("resume", path.display()))?;
-            Ok(Resumed::open(file, &path, &run, &sandbox)?)
-        });
-        let resumed = resumed.await?;
+        let resumed = blocking(move || Ok(Resumed::open(&path, &run, &sandbox)?)).await?;
         let (task, maker) = (resumed.task(), resumed.other_maker(&self.build.to_hex()));
         options.tell(|| AgentEvent::Resumed { calls: resumed.recorded_calls() });
         self.drive(Backend::Resumed(resumed.into()), &task, options).await.map_err(blame(maker))
@@ -244,9 +237,6 @@ fn blame(maker: Option<String>) -> impl FnOnce(Error) -> Error {
         (error, _) => error,
     }
 }
-
-/// The mode of a trace, which holds all that the agent read.
-const PRIVATE: u32 = 0o600;
 
 const NOT_AN_AGENT: &str = "does not export `run: func(task: string) -> result<string, string>`";
 const NOT_OFFERED: &str = "needs an import that this release of Runyard does not offer";

@@ -110,6 +110,7 @@ impl From<runyard_trace::Error> for Error {
             runyard_trace::Error::Diverged(message) => Self::Diverged(message),
             runyard_trace::Error::LimitExceeded(message) => Self::LimitExceeded(message),
             runyard_trace::Error::Io(path, cause) => Self::Io { path, cause },
+            runyard_trace::Error::Refused(refusal) => Self::Sandbox(refusal),
         }
     }
 }

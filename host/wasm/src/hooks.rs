@@ -19,6 +19,7 @@ use tokio::sync::{mpsc, oneshot};
 use crate::{
     Agent, AgentEvent, AgentOptions, CallKind, Error, Finished, Host, HostCall, HostError, Result,
     Value,
+    limits::{Limits, Role},
 };
 
 /// A function that the host has for a run.
@@ -74,13 +75,16 @@ impl Hooks {
         let (sender, errands) = mpsc::unbounded_channel();
         let messenger = Messenger(sender);
         let (sandbox, options) = self.equip(sandbox, options, &messenger);
+        let limits = Limits::new(Role::Agent, &options);
         let run = async {
             if !self.given.contains(&Hook::Event) {
                 return agent.run(&sandbox, task, options).await;
             }
             let mut events = agent.stream(&sandbox, task, options);
             while let Some(event) = events.next().await.transpose()? {
-                let _ = messenger.ask("event", vec![json!(event)]).await;
+                // Not by the messenger, where it would come after the model's next piece.
+                let (answer, _awaited) = oneshot::channel();
+                self.call(Errand { hook: "event", arguments: vec![json!(event)], answer }).await?;
                 if let AgentEvent::Finished(finished) = event {
                     return Ok(finished);
                 }
@@ -91,6 +95,8 @@ impl Hooks {
             biased;
             failure = self.serve(errands) => Err(failure),
             finished = run => finished,
+            // The run's own timer is not looked at while an event's hook is awaited.
+            () = tokio::time::sleep(limits.time) => Err(limits.ran_too_long()),
         }
     }
 

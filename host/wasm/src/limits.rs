@@ -35,7 +35,7 @@ impl Role {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Limits {
     pub role: Role,
-    time: Duration,
+    pub time: Duration,
     compute: Duration,
     pub memory: usize,
     pub handles: usize,
@@ -65,27 +65,36 @@ impl Limits {
 
     /// Runs a guest within its two time limits.
     pub async fn timed<T>(&self, ticker: &Ticker, run: impl Future<Output = T>) -> Result<T> {
-        let late = |verb, limit: Duration, option| {
-            let (noun, seconds) = (self.role.noun(), limit.as_secs_f64());
-            let what = format!("the {noun} {verb} for more than its limit of {seconds} s");
-            self.role.exceeded(what, option)
-        };
         let _ticking = ticker.start()?;
         let mut run = pin!(run);
-        let mut computed = Duration::ZERO;
+        let (began, mut computed) = (Instant::now(), Duration::ZERO);
         // A guest that waits on a call is not polled, and one that computes yields at every tick. So
         // the time spent in `poll` is the guest's own.
         let metered = poll_fn(|context| {
             let start = Instant::now();
+            // Nothing may run that was approved or answered too late.
+            if start - began > self.time {
+                return Poll::Ready(Err(self.ran_too_long()));
+            }
             let poll = run.as_mut().poll(context);
             computed += start.elapsed();
             if poll.is_pending() && computed > self.compute {
-                return Poll::Ready(Err(late("computed", self.compute, "max_compute_ms")));
+                return Poll::Ready(Err(self.late("computed", self.compute, "max_compute_ms")));
             }
             poll.map(Ok)
         });
         let timed = tokio::time::timeout(self.time, metered).await;
-        timed.map_err(|_| late("ran", self.time, "timeout_ms"))?
+        timed.map_err(|_| self.ran_too_long())?
+    }
+
+    pub fn ran_too_long(&self) -> Error {
+        self.late("ran", self.time, "timeout_ms")
+    }
+
+    fn late(&self, verb: &str, limit: Duration, option: &'static str) -> Error {
+        let (noun, seconds) = (self.role.noun(), limit.as_secs_f64());
+        let what = format!("the {noun} {verb} for more than its limit of {seconds} s");
+        self.role.exceeded(what, option)
     }
 
     /// The error to report, if a full table of handles is what stopped the guest.

@@ -33,6 +33,9 @@ pub async fn around(
     let reviewed = async {
         // Work that failed halfway may still be worth having.
         let outcome = work(review.fork().clone()).await;
+        if outcome.is_err() {
+            terminal::note("\nrunyard: the agent was stopped before it had finished");
+        }
         let proposal = review.propose().await?;
         let is_whole =
             decide(context, &sandbox, &proposal).await.with_context(|| how_to_apply(&proposal))?;

@@ -240,7 +240,7 @@ operations! {
         "user.check" UserCheck
         fn check() -> ();
 
-        /// Asks a question, and waits for the answer. If none can come, the code is `unavailable`.
+        /// Asks a question and waits for the answer. If none can come, the code is `unavailable`.
         "user.ask" UserAsk
         fn ask(question: String) -> String;
     }

@@ -1,15 +1,13 @@
 //! Reading a text file of any size in bounded memory.
 
+use runyard_patterns::Deadline;
 use std::{
     fs::File,
     io::{self, Read, Seek, SeekFrom},
     ops::Range,
 };
 
-use super::{
-    deadline::Deadline,
-    encoding::{Encoding, whole_characters},
-};
+use super::encoding::{Encoding, whole_characters};
 use crate::view::Opened;
 
 /// Even, so that a full buffer holds whole UTF-16 units.

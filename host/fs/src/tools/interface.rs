@@ -10,10 +10,10 @@ use runyard_contract::{
     },
     name,
 };
+use runyard_patterns::Cancellation;
 use runyard_state::{Lock, State, blocking};
 
 use super::{
-    deadline::Cancellation,
     edit, entries, grep,
     limits::check_batch,
     page, read, relocate, remove, search,

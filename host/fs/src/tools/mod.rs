@@ -2,13 +2,11 @@
 
 mod bookmarks;
 mod chunks;
-mod deadline;
 pub mod descriptors;
 pub(crate) mod draft;
 mod edit;
 pub(crate) mod encoding;
 mod entries;
-mod glob;
 mod grep;
 mod interface;
 mod limits;
@@ -16,7 +14,6 @@ mod lines;
 mod lock;
 mod nearest;
 mod page;
-mod pattern;
 mod read;
 mod relocate;
 mod remove;

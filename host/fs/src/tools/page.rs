@@ -6,11 +6,11 @@ use runyard_contract::{
     Code, Error, Result,
     call::{Bytes, Page, PageOptions},
 };
+use runyard_patterns::Cancellation;
 
 use super::{
     bookmarks::{Bookmarks, Mark},
     chunks::{Buffers, Chunks},
-    deadline::Cancellation,
     encoding::Encoding,
     limits::too_large,
     lines, read,

@@ -8,13 +8,9 @@ use runyard_contract::{
     call::{Found, Kind, SearchOptions},
     name,
 };
+use runyard_patterns::{Cancellation, Deadline, Glob, Pattern, Progress, Syntax, bad_regex};
 
-use super::{
-    deadline::{Cancellation, Deadline},
-    glob::{Glob, Progress},
-    limits::MAX_RESULT_BYTES,
-    pattern::{Pattern, Syntax, bad_regex},
-};
+use super::limits::MAX_RESULT_BYTES;
 use crate::view::{
     Last, Place, View,
     walk::{Cut, Filter, Item, Listing, Walk},

@@ -237,7 +237,7 @@ methods! {
         UserCheck
         fn check() -> ();
 
-        /// Asks a question, and waits for the answer. If none can come, the code is `unavailable`.
+        /// Asks a question and waits for the answer. If none can come, the code is `unavailable`.
         UserAsk
         fn ask(question: String) -> String;
     }

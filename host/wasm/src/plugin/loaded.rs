@@ -107,15 +107,11 @@ impl Loaded {
             World::Trace(player) => Backend::replay(*player),
             World::Live(_) => {
                 let recorder = options.limits.record.as_deref().map(|path| {
-                    let file = match &sandbox {
-                        Some(sandbox) => sandbox.trust().create(path, 0o600),
-                        None => Trust::of(home.folders())?.create(path, 0o600),
+                    let trust = match &sandbox {
+                        Some(sandbox) => sandbox.trust().clone(),
+                        None => Trust::of(home.folders())?,
                     };
-                    Ok::<_, Error>(Recorder::of_plugin(
-                        file.map_err(Error::io(path))?,
-                        path,
-                        &name,
-                    )?)
+                    Ok::<_, Error>(Recorder::of_plugin(&trust, path, &name)?)
                 });
                 let recorder = recorder.transpose()?;
                 Backend::live(sandbox, recorder)

@@ -9,12 +9,12 @@ use std::{
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use memchr::{memchr, memchr2};
 use runyard_contract::call::Hit;
+use runyard_patterns::Deadline;
 
 use super::matcher::{LineMatcher, LinePattern};
 use crate::{
     tools::{
         chunks::{Buffers, Chunks},
-        deadline::Deadline,
         encoding::{Encoding, is_utf8},
         limits::MAX_RESULT_BYTES,
         lines,

@@ -6,11 +6,7 @@ use grep_matcher::{ByteSet, LineMatchKind, LineTerminator, Match, Matcher, NoCap
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use memchr::{memchr, memrchr};
 use runyard_contract::{Error, Result, call::SearchOptions};
-
-use crate::tools::{
-    deadline::Deadline,
-    pattern::{Pattern, Syntax, bad_regex},
-};
+use runyard_patterns::{Deadline, Pattern, Syntax, bad_regex};
 
 /// The most memory that a compiled pattern may take.
 const MAX_PROGRAM: usize = 10 << 20;
@@ -136,7 +132,7 @@ mod tests {
     use grep_searcher::{Searcher, sinks};
 
     use super::*;
-    use crate::tools::deadline::Cancellation;
+    use runyard_patterns::Cancellation;
 
     fn matching_lines(matcher: impl Matcher, text: &str) -> Vec<u64> {
         let mut numbers = Vec::new();

@@ -6,6 +6,7 @@
 mod file;
 mod matcher;
 
+use runyard_patterns::{Cancellation, Glob, Progress};
 use std::{
     ffi::OsStr,
     sync::{Mutex, MutexGuard, OnceLock, PoisonError},
@@ -23,8 +24,6 @@ use runyard_state::lock;
 use rustix::fs::Access;
 
 use super::{
-    deadline::Cancellation,
-    glob::{Glob, Progress},
     limits::MAX_RESULT_BYTES,
     search::{Cancellable, Scope, reason},
 };

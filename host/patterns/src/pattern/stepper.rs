@@ -10,7 +10,7 @@ use regex_automata::{
 };
 use regex_syntax::hir::Hir;
 
-use crate::tools::deadline::Deadline;
+use crate::deadline::Deadline;
 
 /// Patterns whose automaton is over a third of this have been refused before.
 const MAX_SIZE: usize = 32 << 20;

@@ -16,7 +16,7 @@ use regex_syntax::{
 use runyard_contract::{Error, Result};
 use stepper::Stepper;
 
-use super::deadline::Deadline;
+use crate::deadline::Deadline;
 
 const MAX_LENGTH: usize = 256 << 10;
 
@@ -26,14 +26,17 @@ const MAX_STEPS: usize = 16 << 20;
 
 /// How a pattern is to be read.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Syntax {
+pub struct Syntax {
+    /// Whether it is plain text.
     pub literal: bool,
+    /// Whether upper and lower case are the same.
     pub ignore_case: bool,
+    /// Whether `^` and `$` match at each line.
     pub multi_line: bool,
 }
 
 /// A pattern that is small enough to compile.
-pub(super) struct Pattern {
+pub struct Pattern {
     hir: Hir,
     quick_length: usize,
     /// Most searches never need it.
@@ -41,6 +44,7 @@ pub(super) struct Pattern {
 }
 
 impl Pattern {
+    /// Reads a pattern.
     pub fn new(pattern: &str, syntax: Syntax) -> Result<Self> {
         if pattern.len() > MAX_LENGTH {
             let limit = MAX_LENGTH >> 10;
@@ -91,7 +95,8 @@ fn positions(hir: &Hir) -> usize {
     }
 }
 
-pub(super) fn bad_regex(error: impl Display) -> Error {
+/// The error for a pattern that a regex library refuses.
+pub fn bad_regex(error: impl Display) -> Error {
     Error::invalid(format!("the pattern is not a valid regular expression: {error}"))
 }
 
@@ -100,7 +105,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::tools::deadline::Cancellation;
+    use crate::deadline::Cancellation;
 
     fn pattern(text: &str) -> Result<Pattern> {
         Pattern::new(text, Syntax::default())

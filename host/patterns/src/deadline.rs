@@ -11,23 +11,26 @@ use std::{
 
 /// Whether the caller of some work has gone.
 #[derive(Clone, Default)]
-pub(super) struct Cancellation(Arc<AtomicBool>);
+pub struct Cancellation(Arc<AtomicBool>);
 
 /// Cancels the work when it is dropped, as it is with the caller's future.
-pub(super) struct CancelOnDrop(Cancellation);
+pub struct CancelOnDrop(Cancellation);
 
 /// When some work must stop.
-pub(super) struct Deadline {
+pub struct Deadline {
+    /// The end of its time.
     pub at: Instant,
     cancellation: Cancellation,
 }
 
 impl Cancellation {
+    /// A new one, and what sets it off.
     pub fn guarded() -> (Self, CancelOnDrop) {
         let cancellation = Self::default();
         (cancellation.clone(), CancelOnDrop(cancellation))
     }
 
+    /// The deadline that is this, or `limit` from now.
     pub fn or_after(&self, limit: Duration) -> Deadline {
         Deadline { at: Instant::now() + limit, cancellation: self.clone() }
     }
@@ -40,6 +43,7 @@ impl Drop for CancelOnDrop {
 }
 
 impl Deadline {
+    /// Whether the caller has gone.
     pub fn is_cancelled(&self) -> bool {
         self.cancellation.0.load(Ordering::Relaxed)
     }

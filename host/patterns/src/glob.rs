@@ -5,9 +5,7 @@
 
 use std::{ffi::OsStr, ops::RangeInclusive};
 
-use runyard_contract::{Error, Result, name};
-
-use super::limits::too_large;
+use runyard_contract::{Code, Error, Result, name};
 
 const MAX_EXPANSIONS: usize = 1000;
 const MAX_LENGTH: usize = 4096;
@@ -16,7 +14,7 @@ const MAX_LENGTH: usize = 4096;
 const MAX_EXPANDED: usize = 256 << 10;
 
 /// A pattern with its braces expanded. The alternatives lie end to end, each closed by a `File`.
-pub(super) struct Glob {
+pub struct Glob {
     steps: Vec<Step>,
     starts: Vec<usize>,
     ignore_case: bool,
@@ -43,15 +41,19 @@ enum Token {
 }
 
 /// How far into a glob the path of some folder has come.
-pub(super) struct Progress<'g> {
+pub struct Progress<'g> {
     glob: &'g Glob,
     at: Vec<usize>,
 }
 
 impl Glob {
+    /// Reads a glob.
     pub fn new(pattern: &str, ignore_case: bool) -> Result<Self> {
         if pattern.len() > MAX_LENGTH {
-            return Err(too_large(format!("a glob may have {MAX_LENGTH} bytes at most")));
+            return Err(Error::new(
+                Code::TooLarge,
+                format!("a glob may have {MAX_LENGTH} bytes at most"),
+            ));
         }
         let mut glob = Self { steps: Vec::new(), starts: Vec::new(), ignore_case };
         for alternative in expand(pattern)? {
@@ -151,6 +153,7 @@ impl Progress<'_> {
         Some(self.glob.progress(next)).filter(|progress| !progress.at.is_empty())
     }
 
+    /// Whether a file of this name in the folder matches.
     pub fn accepts(&self, file: &OsStr) -> bool {
         let name = file.to_str().map_or_else(|| name::encode(file).into(), std::borrow::Cow::from);
         self.at.iter().any(|&at| {
@@ -176,15 +179,17 @@ fn expand(pattern: &str) -> Result<Vec<String>> {
             }
         }
         if pending.len() + done.len() > MAX_EXPANSIONS {
-            return Err(too_large(format!(
-                "the glob's braces make over {MAX_EXPANSIONS} patterns. Use fewer choices"
-            )));
+            return Err(Error::new(
+                Code::TooLarge,
+                format!("the glob's braces make over {MAX_EXPANSIONS} patterns. Use fewer choices"),
+            ));
         }
         if bytes > MAX_EXPANDED {
             let limit = MAX_EXPANDED >> 10;
-            return Err(too_large(format!(
-                "the glob's braces make over {limit} KiB of patterns. Use fewer choices"
-            )));
+            return Err(Error::new(
+                Code::TooLarge,
+                format!("the glob's braces make over {limit} KiB of patterns. Use fewer choices"),
+            ));
         }
     }
     Ok(done)
@@ -252,7 +257,6 @@ fn class(text: &[char]) -> Option<(Token, &[char])> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use runyard_contract::Code;
 
     /// Whether a walk that the glob steers would yield `path`.
     fn selects(glob: &Glob, path: &str) -> bool {
