@@ -67,7 +67,10 @@ def test_text_arrives_in_pieces(host, flags):
 
 
 def test_a_tool_is_called_and_its_result_is_taken(host, flags):
-    turns, options = [user("What is the weather in Paris?")], {"tools": [WEATHER], "max_tokens": 80}
+    turns, options = (
+        [user("Call the tool weather with the city Paris.")],
+        {"tools": [WEATHER], "max_tokens": 80},
+    )
     insisting = AgentBox(host, *flags, "--model-param", "tool_choice=required")
     turn = insisting.call("model.respond", turns=turns, options=options).turn
     call = turn.tool_calls[0]

@@ -13,7 +13,8 @@ pub fn read() -> String {
     let mut instructions = String::from(OWN);
     let options = SearchOptions::new().skip_ignored(true).max_results(30);
     let nested = files::glob(&format!("*/**/{FILE}"), options).map(|found| found.paths);
-    match files::read_text(FILE) {
+    // Most projects have none, and a failed read would be shown as a step.
+    match files::stat(FILE).and_then(|_| files::read_text(FILE)) {
         Ok(mut file) => {
             clip(&mut file.content, MAX_BYTES);
             instructions += &format!("\nThe project's {FILE} says:\n\n{}\n", file.content.trim());
