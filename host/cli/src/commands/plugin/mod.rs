@@ -89,7 +89,8 @@ impl Call {
         let planned = self.plugin.plan(vec![by_stem(&self.file)], &self.compile.options())?;
         let Planned { file, mut options } = planned.into_iter().next().context("no plugin")?;
         options.limits.record = self.record;
-        let plugin = if options.grants.is_empty() {
+        let is_alone = options.grants.is_empty();
+        let plugin = if is_alone {
             Plugin::load_alone(file, &Home::locate(None)?, options).await?
         } else {
             let model = self.model.connect()?;
@@ -98,6 +99,10 @@ impl Call {
             Plugin::load(file, &sandbox, options).await?
         };
         let result = plugin.call_json(&self.function, arguments).await?;
+        if is_alone {
+            // The program is about to end, which frees its memory sooner than dropping would.
+            std::mem::forget(plugin);
+        }
         context.show(&result, |result| match result {
             Value::Null => String::new(),
             Value::String(text) if text.ends_with('\n') => text.clone(),
