@@ -189,7 +189,9 @@ def idle_megabytes(count):
     def total():
         return sum(megabytes(pid, "Pss", "smaps_rollup") for pid in ["self", *descendants("self")])
 
-    with Sandbox(python=PYTHON):
+    with Sandbox(python=PYTHON) as first:
+        # The first run reads the library's code from the disk, which no later sandbox pays for.
+        first.shell("true")
         before = total()
         boxes = [Sandbox(python=PYTHON) for _ in range(count)]
         for box in boxes:
