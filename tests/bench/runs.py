@@ -192,6 +192,7 @@ def idle_megabytes(count):
     with Sandbox(python=PYTHON) as first:
         # The first run reads the library's code from the disk, which no later sandbox pays for.
         first.shell("true")
+        time.sleep(0.2)
         before = total()
         boxes = [Sandbox(python=PYTHON) for _ in range(count)]
         for box in boxes:
