@@ -56,7 +56,7 @@ pub(crate) struct Server {
 }
 
 /// How the server has asked to be spoken to.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 struct Dialect {
     responses: bool,
     /// OpenAI's reasoning models want this name for `max_tokens`. Many servers know only the old one.

@@ -23,11 +23,11 @@ impl<T> Local<T> {
         self.lock().take().map(|(_, value)| value)
     }
 
-    pub fn get(&self, _attached: Python<'_>) -> Option<T>
+    pub fn get(&self, attached: Python<'_>) -> Option<T>
     where
         T: Clone,
     {
-        self.lock().as_ref().map(|(_, value)| value.clone())
+        self.with(attached, T::clone)
     }
 
     pub fn with<R>(&self, _attached: Python<'_>, look: impl FnOnce(&T) -> R) -> Option<R> {

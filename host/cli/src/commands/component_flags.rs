@@ -57,9 +57,13 @@ impl ModelFlags {
     }
 }
 
+pub fn setting(given: &str) -> Result<(String, String), &'static str> {
+    given.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("give KEY=VALUE")
+}
+
 fn parameter(given: &str) -> Result<(String, Value), &'static str> {
-    let (key, value) = given.split_once('=').ok_or("give KEY=VALUE")?;
-    Ok((key.into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+    let (key, value) = setting(given)?;
+    Ok((key, serde_json::from_str(&value).unwrap_or_else(|_| value.into())))
 }
 
 #[derive(clap::Args)]

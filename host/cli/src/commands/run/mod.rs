@@ -15,7 +15,7 @@ use runyard_wasm::{Agent, AgentEvent, AgentOptions, Error, Finished};
 
 use super::{
     Context,
-    component_flags::{LimitFlags, ModelFlags},
+    component_flags::{LimitFlags, ModelFlags, setting},
     plugin::{self, PluginFiles, PluginFlags},
     review,
     steps::Steps,
@@ -169,10 +169,6 @@ impl Args {
             work(context.open().await?).await
         }
     }
-}
-
-fn setting(given: &str) -> Result<(String, String), &'static str> {
-    given.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("give KEY=VALUE")
 }
 
 fn is_command(file: &Path) -> bool {
